@@ -41,8 +41,7 @@ pub fn laws(machine: &Machine, seeds: &Seeds) -> Outcome {
     let mut tallies: Vec<_> = laws.map(|law| (law, 0.0_f64, 0)).collect();
     let mut refused = 0;
     for seed in seeds.all() {
-        let known = if circuit(seed).has_hard_feed() { "-hard-feed" } else { "" };
-        let report = |fault| seeds.report(format!("circuit-{seed}{known}"), &circuit(seed), fault);
+        let report = |fault| seeds.report(format!("circuit-{seed}"), &circuit(seed), fault);
         let trial = match Trial::new(circuit(seed), machine.options().accuracy(Accuracy::Draft)) {
             Ok(trial) => trial,
             Err(error) => {

@@ -10,6 +10,7 @@
 //! | `poles` | The guided waves, and where the kernels' singularities can lie |
 //! | `dcim` | Discrete complex images, in place of Sommerfeld integrals for a single sheet |
 //! | `grid`, `table` | The distances of a table, and the kernels there |
+//! | `plates` | The slowest wave, and two planes that are stitched together |
 //! | `plane_waves` | The waves that carry power far away |
 
 mod dcim;
@@ -17,6 +18,7 @@ mod error;
 mod grid;
 mod kernels;
 mod plane_waves;
+mod plates;
 mod poles;
 mod sommerfeld;
 mod square_root;
@@ -27,6 +29,7 @@ pub use error::GreenError;
 pub use grid::{Octave, RadialGrid, STENCIL};
 pub use kernels::profile_pairs;
 pub use plane_waves::{Incoming, MeanField, PlaneWaves};
+pub use plates::{FarWave, stitch};
 pub use poles::{far_wavenumber, guided_waves};
 pub use table::{Method, PairTable, SheetTable, integrate, tabulate, tabulate_sheets};
 pub use tlgf::{Polarisation, ZProfile};

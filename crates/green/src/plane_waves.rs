@@ -89,8 +89,11 @@ impl PlaneWaves {
 
     /// The surface and parallel-plate waves of a lossless stack. Each is so scaled that it carries
     /// away ∫|R|² dφ watts, where R is its reaction with a peak current: formulation.md (G18).
-    pub fn guided(&self) -> impl Iterator<Item = Incoming> {
-        self.guided.iter().filter_map(|&(polarisation, wavenumber)| {
+    /// `coupling` is c of (G23).
+    pub fn guided(&self, coupling: f64) -> impl Iterator<Item = Incoming> {
+        let slowest = self.guided.iter().position(|wave| wave.0 == Polarisation::Tm);
+        self.guided.iter().enumerate().filter_map(move |(index, &(polarisation, wavenumber))| {
+            let coupling = if Some(index) == slowest { coupling } else { 1.0 };
             let radial_squared = Complex64::from(wavenumber * wavenumber);
             let solved = SolvedLines::new(&self.lines, radial_squared);
             let (line, top) = (solved.line(polarisation), self.lines.sections.len());
@@ -103,7 +106,7 @@ impl PlaneWaves {
             let scale = (ohms / (16.0 * PI * norm)).sqrt();
             let values = |other, span| {
                 let own = mode(span).times(if other == polarisation { scale } else { 0.0 }.into());
-                [own.voltage, -own.current]
+                [coupling * own.voltage, -own.current]
             };
             // A wave at its cut-off spreads without end, and takes no power.
             scale.is_normal().then(|| self.incoming(wavenumber, values))

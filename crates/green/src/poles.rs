@@ -84,7 +84,7 @@ pub fn guided_waves(
 }
 
 /// The larger εr of the half-spaces. Zero between two ground planes.
-fn densest_half_space(stack: &Stack) -> f64 {
+pub(crate) fn densest_half_space(stack: &Stack) -> f64 {
     stack.media().skip(stack.layers.len()).map(|medium| medium.er).fold(0.0, f64::max)
 }
 
@@ -120,4 +120,42 @@ fn excess_phase(stack: &Stack, k0: f64, polarisation: Polarisation, effective_er
         }
     }
     angle + boundary(stack.above)
+}
+
+/// Stops when u² has settled to rounding error in u² + k0².
+pub(crate) fn secant_root(
+    function: impl Fn(Complex64) -> Complex64,
+    start: Complex64,
+    k0_squared: f64,
+) -> Option<Complex64> {
+    let (mut previous, mut u) = (1.0001 * start, start);
+    let mut previous_value = function(previous);
+    for _ in 0..30 {
+        let value = function(u);
+        let step = value * (u - previous) / (value - previous_value);
+        (previous, previous_value, u) = (u, value, u - step);
+        if (step * u).norm() < 1e-13 * (u.norm_sqr() + k0_squared) {
+            return Some(u);
+        }
+    }
+    None
+}
+
+/// Of spectral functions of kρ², by Cauchy's integral round a circle. Its error is the radius over the
+/// distance to any other singularity, to the power of its points.
+pub(crate) fn residues(
+    spectral: impl Fn(Complex64) -> Vec<Complex64>,
+    pole: Complex64,
+    radius: f64,
+) -> Vec<Complex64> {
+    const POINTS: u8 = 6;
+    let mut sums = Vec::new();
+    for point in 0..POINTS {
+        let offset =
+            Complex64::from_polar(radius, TAU * (f64::from(point) + 0.5) / f64::from(POINTS));
+        let values = spectral(pole + offset);
+        sums.resize(values.len(), Complex64::ZERO);
+        sums.iter_mut().zip(values).for_each(|(sum, own)| *sum += own * offset / f64::from(POINTS));
+    }
+    sums
 }

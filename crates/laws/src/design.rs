@@ -158,27 +158,6 @@ impl Design {
         }
     }
 
-    /// Whether it has a line port of a kind that is known to break the laws, as docs/validation.md
-    /// tells: between two planes in mixed dielectrics, or on a resistive film.
-    pub fn has_hard_feed(&self) -> bool {
-        let mut permittivities = Vec::new();
-        let mut films = Vec::new();
-        for layer in &self.layers {
-            match *layer {
-                Layer::Dielectric { er, loss_tangent, .. } => {
-                    permittivities.push([er, loss_tangent])
-                }
-                Layer::Metal { number, material: Material::SheetResistance(1.0..), .. } => {
-                    films.push(number)
-                }
-                Layer::Metal { .. } => {}
-            }
-        }
-        let is_mixed = self.has_lid && permittivities.iter().any(|&own| own != permittivities[0]);
-        let mut lines = self.ports.iter().filter(|port| matches!(port.kind, Kind::Line { .. }));
-        lines.any(|port| is_mixed || films.contains(&port.metal))
-    }
-
     pub fn solve(&self, options: &Options) -> Result<Results, Error> {
         self.to_string().parse::<Project>()?.solve(options)
     }

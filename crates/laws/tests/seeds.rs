@@ -9,7 +9,8 @@ fn draft() -> Options {
 
 #[test]
 fn random_layouts_are_joined_as_they_are_drawn() {
-    for seed in 0..30 {
+    // The last three have cusps and slivers of thick metal.
+    for seed in (0..30).chain([109, 363, 660]) {
         let tangle = tangle(seed);
         let error = tangle.error(&draft());
         assert!(matches!(error, Ok(..Tangle::BOUND)), "seed {seed}: {error:?}\n{}", tangle.design);
@@ -21,7 +22,7 @@ fn random_layouts_are_joined_as_they_are_drawn() {
 fn random_circuits_obey_the_laws() {
     let (always, others) = Law::ON_ONE_DEVICE.split_at(2);
     let mut in_turn = others.chunks(2).cycle();
-    for seed in (0..).filter(|&seed| !circuit(seed).has_hard_feed()).take(20) {
+    for seed in 0..20 {
         let trial = Trial::new(circuit(seed), draft())
             .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         for &law in always.iter().chain(in_turn.next().unwrap()) {

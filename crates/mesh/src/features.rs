@@ -13,6 +13,8 @@ const LEAST_FRACTION_OF_WIDTH: f64 = 1.0 / 40.0;
 const WALL_REACH: f64 = 32.0;
 /// ...but within this factor of thin metal's row.
 const WALL_FACTOR: f64 = 4.0;
+/// In a slit or a cusp that is narrower than this fraction of its walls, the faces have no say.
+const LEAST_FRACTION_OF_WALL: f64 = 1.0 / 40.0;
 
 /// Most of a lossy sheet's loss is where its current crowds, so its row is this many edge fractions
 /// of that width, within the same factor.
@@ -47,7 +49,8 @@ impl<'a> Metal<'a> {
         if let Some(port) = self.outline.edges[edge].port {
             self.layer.ports[port].period
         } else if self.layer.has_walls {
-            let reach = WALL_REACH * (self.layer.heights[1] - self.layer.heights[0]);
+            let height = self.layer.heights[1] - self.layer.heights[0];
+            let (reach, size) = (WALL_REACH * height, size.max(LEAST_FRACTION_OF_WALL * height));
             edge_fraction * reach.max(size / WALL_FACTOR).min(size * WALL_FACTOR)
         } else {
             let reach = self.layer.crowding.map_or(size, |width| CROWDING_REACH * width);

@@ -4,13 +4,14 @@ use crate::diagnostic::Diagnostic;
 use crate::integrals::{Cell, Element, Field, KernelTable, MetalImpedances, NearPairs, Sources};
 use crate::model::Model;
 use crate::ports::{
-    CrossSection, Feed, Guide, Modes, PeriodicLine, Placement, PortBlocks, SemiInfiniteLine,
-    Surroundings, Window,
+    CrossSection, Feed, LEAST_PERIODS, Modes, PeriodicLine, Placement, PortBlocks,
+    SemiInfiniteLine, Surroundings,
 };
 use crate::sections::{SectionMatrix, SectionModel};
 use planarem_geometry::Rect;
-use planarem_green::{RadialGrid, far_wavenumber, tabulate};
+use planarem_green::{FarWave, PairTable, RadialGrid, far_wavenumber, stitch, tabulate};
 use planarem_linalg::{DeviceResult, Matrix};
+use planarem_media::Stack;
 use rayon::prelude::*;
 use std::sync::Arc;
 use std::time::Instant;
@@ -43,12 +44,11 @@ impl Discretisation {
         let Model { stack, feeds: placed, band: [_, top_frequency], .. } = &*model;
         let mesh: Vec<Cell> = model.elements.iter().map(|element| element.cell).collect();
         let window = |(feed, section): &(Placement, CrossSection)| {
-            Window::new(feed.window(stack, section.period, *top_frequency) / section.period)
+            (feed.window(stack, *top_frequency) / section.period).max(2.0 * LEAST_PERIODS)
         };
         let windows: Vec<_> = placed.iter().map(window).collect();
-        let outlines = |feed: usize| {
-            placed[feed].0.outlines(windows[feed].periods() as f64 * placed[feed].1.period)
-        };
+        let outlines =
+            |feed: usize| placed[feed].0.outlines(windows[feed].ceil() * placed[feed].1.period);
         let beyond = (0..placed.len()).flat_map(outlines).map(Rect::spanning);
         let size =
             beyond.chain(mesh.iter().map(Cell::bounds)).fold(model.bounds, Rect::union).size();
@@ -99,9 +99,18 @@ impl Discretisation {
         &self.cells[..self.model.cells()]
     }
 
+    /// For the model's stack, or for that with other losses.
+    pub fn tables(&self, stack: &Stack, frequency: f64) -> Result<Vec<PairTable>, Diagnostic> {
+        let Model { z_profiles, plate_coupling, .. } = &*self.model;
+        let mut tables = tabulate(stack, frequency, z_profiles, &self.grid)?;
+        if *plate_coupling < 1.0 {
+            stitch(stack, frequency, z_profiles, &self.grid, *plate_coupling, &mut tables)?;
+        }
+        Ok(tables)
+    }
+
     pub fn kernels(&self, frequency: f64) -> Result<KernelTable, Diagnostic> {
-        let Model { stack, z_profiles, .. } = &*self.model;
-        let tables = tabulate(stack, frequency, z_profiles, &self.grid)?;
+        let tables = self.tables(&self.model.stack, frequency)?;
         Ok(KernelTable::new(
             self.grid.clone(),
             frequency,
@@ -126,26 +135,26 @@ impl Discretisation {
         }
     }
 
-    /// Each feed as a waveguide.
-    pub fn guides(
-        &self,
-        table: &KernelTable,
-        frequency: f64,
-    ) -> Result<Vec<Guide<'_>>, Diagnostic> {
+    /// Of each feed.
+    pub fn modes(&self, table: &KernelTable, frequency: f64) -> Result<Vec<Modes>, Diagnostic> {
+        if self.feeds.is_empty() {
+            return Ok(Vec::new());
+        }
         let slowest = self.model.densest_wavenumber(frequency);
-        self.feeds.par_iter().map(|feed| feed.guide(table, frequency, slowest)).collect()
+        let far = FarWave::new(&self.model.stack, frequency, self.model.plate_coupling)?;
+        self.feeds.par_iter().map(|feed| feed.modes(table, frequency, slowest, far)).collect()
     }
 
     /// The ports' blocks. `feed_fields` gives the fields of currents on a feed on the first so many
     /// cells, and `mesh_fields` those of currents on the mesh on all of its cells.
     pub fn port_blocks(
         &self,
-        guides: &[Guide],
+        modes: &[Modes],
         feed_fields: impl Fn(Sources, usize) -> DeviceResult<Vec<Field>>,
         mesh_fields: impl Fn(Sources) -> DeviceResult<Vec<Field>>,
     ) -> DeviceResult<PortBlocks<Matrix>> {
         let Model { basis, source_ports, .. } = &*self.model;
-        PortBlocks::new(basis, source_ports, &self.feeds, guides, &feed_fields, &mesh_fields)
+        PortBlocks::new(basis, source_ports, &self.feeds, modes, &feed_fields, &mesh_fields)
     }
 
     /// A warning for each port whose mode is not bound, or not alone. `modes` are those of each feed.

@@ -29,6 +29,8 @@ pub struct Model {
     /// The lowest frequency that is solved, and the highest.
     pub band: [f64; 2],
     pub policy: Policy,
+    /// c of formulation.md (G23).
+    pub plate_coupling: f64,
     /// About how far a charge's field reaches before a ground takes it up.
     pub screening: f64,
     pub(crate) feeds: Vec<(Placement, CrossSection)>,
@@ -126,6 +128,7 @@ impl Model {
             charging_time: scales::charging_time(circuit),
             band: [lowest, top],
             policy,
+            plate_coupling: ports::plate_coupling(circuit),
             screening: to_plane.reduce(f64::max).unwrap_or(largest_cell),
             feeds,
             source_ports: source_ports(circuit, &basis)?,

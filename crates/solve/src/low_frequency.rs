@@ -22,6 +22,7 @@ use planarem_linalg::{
     Block, DeviceResult, Matrix, Operator, joined, least_squares, orthonormal_extension, product,
     solve as solve_small, stacked, transposed_product,
 };
+use planarem_media::REFERENCE_OHMS;
 use planarem_mom::Diagnostic;
 use planarem_mom::integrals::Element;
 
@@ -35,7 +36,7 @@ const ENOUGH: f64 = 1e-7;
 const CHARGE_TOLERANCE: f64 = 1e-8;
 const CURRENT_ROUNDING: f64 = 1e-14;
 /// Where slivers keep every pass from those, the best one will do if it errs by this fraction of the
-/// true divergence, or by `ENOUGH` of the currents.
+/// true divergence, or by `ENOUGH` of the ports' currents.
 const ENOUGH_CHARGE: f64 = 1e-3;
 /// Each gains seven digits or more, and α is never below 1e-35.
 const MOST_PASSES: usize = 6;
@@ -77,9 +78,9 @@ struct Terminated<'a, B: Backend, F> {
     system: &'a System<'a, B>,
     /// Z⁻¹.
     inverse: F,
-    /// The outgoing waves' columns of X, of T and of the divergences, and their Schur complement.
+    /// The outgoing waves' columns of X, of B and of the divergences, and their Schur complement.
     x: Matrix,
-    tests: Matrix,
+    rhs: Matrix,
     divergences: Matrix,
     schur_complement: Matrix,
 }
@@ -88,19 +89,19 @@ impl<'a, B: Backend, F: FnMut(&B::Block) -> Result<B::Block, Diagnostic>> Termin
     fn new(system: &'a System<'a, B>, mut inverse: F) -> Result<Self, Diagnostic> {
         let (blocks, waves) = (&system.blocks, system.assembly.discretisation.model.line_ports());
         let outgoing = |all: &Matrix| all.subcols(0, waves).to_owned();
-        let (rhs, tests) = (outgoing(&blocks.rhs.download()?), outgoing(&blocks.tests.download()?));
+        let rhs = outgoing(&blocks.rhs.download()?);
         let x = if waves == 0 {
-            rhs
+            rhs.clone()
         } else {
-            inverse(&system.assembly.backend.upload(rhs)?)?.download()?
+            inverse(&system.assembly.backend.upload(rhs.clone())?)?.download()?
         };
         let schur_complement =
-            blocks.ports.submatrix(0, 0, waves, waves) - transposed_product(&tests, &x);
+            blocks.ports.submatrix(0, 0, waves, waves) - transposed_product(&rhs, &x);
         Ok(Self {
             system,
             inverse,
             x,
-            tests,
+            rhs,
             divergences: outgoing(&blocks.divergences),
             schur_complement,
         })
@@ -111,12 +112,12 @@ impl<'a, B: Backend, F: FnMut(&B::Block) -> Result<B::Block, Diagnostic>> Termin
         <[_; 2]>::from(unknowns.split_at_row(self.x.nrows())).map(|part| part.to_owned())
     }
 
-    /// The unknowns for some voltages on the mesh's functions, and on the waves' tests.
+    /// The unknowns for some voltages on the mesh's functions, and on the waves.
     fn solve(&mut self, on_mesh: &B::Block, on_waves: Matrix) -> Result<Matrix, Diagnostic> {
         let alone = (self.inverse)(on_mesh)?.download()?;
         let waves = solve_small(
             &self.schur_complement,
-            &(transposed_product(&self.tests, &alone) - on_waves),
+            &(transposed_product(&self.rhs, &alone) - on_waves),
         );
         Ok(stacked(&(alone + product(&self.x, &waves)), &waves))
     }
@@ -161,18 +162,21 @@ pub fn solve<B: Backend>(
         voltages.add_scaled(1.0, &backend.upload(basis.gradient(&potential))?)?;
         let residual = z.residual(&voltages, &on_device)?;
         let at_ports = product(&blocks.ports, &amplitudes)
-            - blocks.tests.inner(&on_device, Bilinear)?
+            - blocks.rhs.inner(&on_device, Bilinear)?
             + transposed_product(&blocks.divergences, &potential);
         let unbalanced =
             product(&blocks.divergences, &amplitudes) - basis.divergence(&x) - &y * alpha;
         if pass > 0 {
-            let allowed = |of_charge: f64, of_current: f64| -> Vec<f64> {
-                let sizes = norms(&y).into_iter().zip(norms(&unknowns));
+            let allowed = |of_charge: f64, of_current: f64, currents: Vec<f64>| -> Vec<f64> {
+                let sizes = norms(&y).into_iter().zip(currents);
                 sizes.map(|(y, x)| f64::max(of_charge * alpha * y, of_current * x)).collect()
             };
-            aims = allowed(CHARGE_TOLERANCE, CURRENT_ROUNDING);
+            aims = allowed(CHARGE_TOLERANCE, CURRENT_ROUNDING, norms(&unknowns));
             let is_done = largest_ratio(&unbalanced, &aims) <= 1.0;
-            let excess = largest_ratio(&unbalanced, &allowed(ENOUGH_CHARGE, ENOUGH));
+            // Not the mesh's: round slivers, large coefficients may cancel to no current at all.
+            let of_ports =
+                norms(&at_ports).iter().map(|volts| 1.0 + volts / REFERENCE_OHMS).collect();
+            let excess = largest_ratio(&unbalanced, &allowed(ENOUGH_CHARGE, ENOUGH, of_ports));
             if is_done || excess <= least_excess {
                 let currents = as_currents(system, [&on_device, &residual], &outgoing, &at_ports)?;
                 (best, least_excess) = (Some(currents), excess);

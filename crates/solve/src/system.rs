@@ -2,10 +2,10 @@
 //!
 //! ```text
 //! [ Z   B ] [ x ]      x: the mesh's basis functions
-//! [ Tᵀ  C ] [ w ]      w: the feeds' waves, the sources in the mesh, and any probes
+//! [ Bᵀ  C ] [ w ]      w: the feeds' waves, the sources in the mesh, and any probes
 //! ```
 //!
-//! A solver finds X = Z⁻¹·B. The Schur complement C − Tᵀ·X then holds all that the ports see.
+//! A solver finds X = Z⁻¹·B. The Schur complement C − Bᵀ·X then holds all that the ports see.
 
 use crate::assembly::{Assembly, ImpedanceMatrix};
 use crate::backend::Backend;
@@ -110,25 +110,21 @@ impl<'a, B: Backend> System<'a, B> {
     ) -> Result<Self, Diagnostic> {
         let Kernels { frequency, potential_scale, ref table, .. } = *kernels;
         let Assembly { backend, discretisation, .. } = *assembly;
-        let guides = discretisation.guides(table, frequency)?;
+        let modes = discretisation.modes(table, frequency)?;
         let unscaled = (!Arc::ptr_eq(table, &kernels.scaled_table))
             .then(|| backend.reactions(table))
             .transpose()?;
         let reactions = unscaled.as_ref().unwrap_or(&assembly.reactions);
-        let PortBlocks { mut rhs, mut tests, mut ports, divergences } = discretisation
-            .port_blocks(
-                &guides,
-                |sources, observers| backend.fields(reactions, sources, observers),
-                |sources| z.fields(sources),
-            )?;
+        let PortBlocks { mut rhs, mut ports, divergences } = discretisation.port_blocks(
+            &modes,
+            |sources, observers| backend.fields(reactions, sources, observers),
+            |sources| z.fields(sources),
+        )?;
         if let Some(voltages) = probes.filter(|_| potential_scale >= 1.0) {
-            let columns = voltages * -REFERENCE_OHMS;
-            (rhs, tests) = (joined(&rhs, &columns), joined(&tests, &columns));
+            rhs = joined(&rhs, &(voltages * -REFERENCE_OHMS));
             ports.resize_with(rhs.ncols(), rhs.ncols(), |_, _| 0.0.into());
         }
-        let (rhs, tests) = (backend.upload(rhs)?, backend.upload(tests)?);
-        let modes = guides.into_iter().map(|guide| guide.modes).collect();
-        let blocks = PortBlocks { rhs, tests, ports, divergences };
+        let blocks = PortBlocks { rhs: backend.upload(rhs)?, ports, divergences };
         Ok(Self { assembly, frequency, potential_scale, modes, blocks })
     }
 
@@ -160,12 +156,12 @@ impl<'a, B: Backend> System<'a, B> {
             && (now - before).norm_max() <= PROBE_CHANGE * now.norm_max()
     }
 
-    /// C − Tᵀ·X.
+    /// C − Bᵀ·X.
     pub fn schur_complement(&self, x: &B::Block) -> DeviceResult<Matrix> {
-        Ok(&self.blocks.ports - self.blocks.tests.inner(x, Bilinear)?)
+        Ok(&self.blocks.ports - self.blocks.rhs.inner(x, Bilinear)?)
     }
 
-    /// Z is symmetric and T is nearly B, so to first order Xᵀ·(B − Z·X) is what an inexact X leaves
+    /// Z is symmetric, so to first order Xᵀ·(B − Z·X) is what an inexact X leaves
     /// out of the Schur complement: formulation.md (S2).
     pub fn currents(&self, x: B::Block, residual: &B::Block) -> DeviceResult<Currents<B::Block>> {
         let correction = x.inner(residual, Bilinear)?;

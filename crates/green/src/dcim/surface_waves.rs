@@ -3,9 +3,9 @@
 //! Each pole starts from a guided wave of the stack without its losses. A pole that the losses carry too
 //! far to be found again is left to the complex images, and failing those to integration.
 
-use super::terms::{scaled, total};
+use super::terms::scaled;
 use crate::kernels;
-use crate::poles::guided_waves;
+use crate::poles::{guided_waves, residues, secant_root};
 use crate::square_root::square_root;
 use crate::tlgf::{POLARISATIONS, SolvedLines, TransmissionLines};
 use num_complex::Complex64;
@@ -69,36 +69,8 @@ pub(super) fn find(
     let wave = |&pole: &Complex64| {
         let others = poles.iter().chain([&branch_point]).filter(|&&other| other != pole);
         let clearance = others.map(|other| (pole - other).norm()).fold(pole.norm(), f64::min);
-        SurfaceWave { pole, residues: residues(lines, pole, 0.01 * clearance) }
+        let found = residues(|at| kernels::of_sheets(lines, at).into(), pole, 0.01 * clearance);
+        SurfaceWave { pole, residues: [found[0], found[1]] }
     };
     poles.iter().map(wave).collect()
-}
-
-/// Stops when u² has settled to rounding error in u² + k0².
-fn secant_root(
-    function: impl Fn(Complex64) -> Complex64,
-    start: Complex64,
-    k0_squared: f64,
-) -> Option<Complex64> {
-    let (mut previous, mut u) = (1.0001 * start, start);
-    let mut previous_value = function(previous);
-    for _ in 0..30 {
-        let value = function(u);
-        let step = value * (u - previous) / (value - previous_value);
-        (previous, previous_value, u) = (u, value, u - step);
-        if (step * u).norm() < 1e-13 * (u.norm_sqr() + k0_squared) {
-            return Some(u);
-        }
-    }
-    None
-}
-
-/// Cauchy's integral round a circle, whose error is (radius/clearance) to the power of its points.
-fn residues(lines: &TransmissionLines, pole: Complex64, radius: f64) -> [Complex64; 2] {
-    const POINTS: u8 = 6;
-    total((0..POINTS).map(|point| {
-        let turns = (f64::from(point) + 0.5) / f64::from(POINTS);
-        let offset = Complex64::from_polar(radius, std::f64::consts::TAU * turns);
-        scaled(kernels::of_sheets(lines, pole + offset), offset / f64::from(POINTS))
-    }))
 }

@@ -23,6 +23,9 @@ const THICK_IN_DEPTHS: f64 = 1.0;
 const THICK_IN_HEIGHTS: f64 = 0.02;
 /// A wall's cells are this fraction of its height thick, which keeps them rectangles.
 pub const WALL_FRACTION: f64 = 0.02;
+/// The metal behind a wall is at least this fraction of its height wide. What is narrower is a cusp or a
+/// slit, which must not set the resistance of every wall.
+const LEAST_WALL_DEPTH: f64 = 0.1;
 /// A cavity that is twice this wide is at half its cut-off.
 const UNLINKED_RADIANS: f64 = 0.8;
 /// The faces' impedance adds a false loss long before the cavity resonates. With this weight on it,
@@ -259,7 +262,8 @@ impl ConductorModels {
             (None, _) => [Perfect; 4],
             (Some(plate), false) => [Sheet(plate), Perfect, Perfect, Perfect],
             (Some(plate), true) => {
-                let wall = Wall(plate.conductor, thickness.min(narrowest) / 2.0, plate.sides);
+                let depth = narrowest.clamp(LEAST_WALL_DEPTH * thickness, thickness) / 2.0;
+                let wall = Wall(plate.conductor, depth, plate.sides);
                 [Face(plate, 0), Face(plate, 1), BetweenFaces(plate), wall]
             }
         };

@@ -17,6 +17,8 @@ use planarem_green::RadialGrid;
 const LONGEST_RATIO: f64 = 2.0;
 /// Nearer than this fraction of its width, a cell is integrated round its edges.
 const EDGE_RANGE: f64 = 0.7;
+/// An edge that strays from a stretch by less than this fraction of its width runs alongside it.
+const PARALLEL: f64 = 0.01;
 const POINTS_WHERE_TOUCHING: usize = 5;
 
 /// A cell as the lines between two sides that run along its length. In a triangle they meet.
@@ -98,7 +100,10 @@ impl<'a> Integrator<'a> {
             let apart = distance_between(spine, edge);
             gap = gap.min(apart);
             scale = scale.min(distance_to(spine, edge[0]));
-            scale = scale.min(apart / heading.perp_dot(direction(edge)).abs());
+            let sine = heading.perp_dot(direction(edge)).abs();
+            if sine * length(spine) > PARALLEL * width {
+                scale = scale.min(apart / sine);
+            }
         }
         if length(spine) > LONGEST_RATIO * scale.max(test.width([0.0, 1.0])) {
             let middle = span[0].midpoint(span[1]);

@@ -304,13 +304,11 @@ impl KernelTable {
             moments.crossed_first = [both(0, 1), both(1, 0)];
             if test.is_wall | source.is_wall != 0 {
                 let step = self.pairs * self.intervals_per_table;
-                let [vertical, z_charge] = [Kind::Vertical, Kind::ZCharge].map(
-                    #[inline(always)]
-                    |kind| {
-                        let interval = &self.intervals[first + kind as usize * step];
-                        mean(&interval.differentiate(distance, inverse))
-                    },
-                );
+                // Through `map`, these would not be inlined, and would lose their vector instructions.
+                let vertical = &self.intervals[first + Kind::Vertical as usize * step];
+                let z_charge = &self.intervals[first + Kind::ZCharge as usize * step];
+                let vertical = mean(&vertical.differentiate(distance, inverse));
+                let z_charge = mean(&z_charge.differentiate(distance, inverse));
                 moments.set_vertical(vertical, z_charge, test.z_profile > source.z_profile);
             }
         }

@@ -105,7 +105,13 @@ impl CrossSection {
 
     /// The columns of all drawn grounds.
     pub fn grounds(&self) -> Range<usize> {
-        self.strips.last().map_or(0, |strip| strip.end)..self.columns.len()
+        self.strips.last().map_or(0, |strip| strip.end)..self.exits.len()
+    }
+
+    /// How many numbers give the currents of one period: each column's mean longitudinal coefficient,
+    /// then their differences across the period, and then the transverse coefficients.
+    pub fn parts(&self) -> usize {
+        2 * self.exits.len() + self.transverse_count
     }
 
     /// Across the feed.

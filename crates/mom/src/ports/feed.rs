@@ -1,13 +1,15 @@
 //! A feed as it is set up once, and as a waveguide at one frequency.
 
 use super::modes::{Mode, Modes};
-use super::periodic::{LineMoments, PeriodicLine};
+use super::periodic::PeriodicLine;
 use super::placement::Placement;
 use super::semi_infinite::SemiInfiniteLine;
 use super::waves::Direction;
+use super::window::FarField;
 use crate::diagnostic::Diagnostic;
 use crate::integrals::{Current, KernelTable};
 use planarem_codes::Code;
+use planarem_green::FarWave;
 use std::f64::consts::PI;
 
 /// A mode leaks when it is faster than the stack's own waves by more than its β can be in error.
@@ -28,11 +30,6 @@ pub struct Feed {
     pub crossed: Vec<usize>,
 }
 
-pub struct Guide<'a> {
-    pub(crate) line: LineMoments<'a>,
-    pub modes: Modes,
-}
-
 impl Feed {
     /// The mesh's cells along the port plane, one for each column of the cross-section.
     pub fn port_cells(&self) -> Vec<u32> {
@@ -44,6 +41,11 @@ impl Feed {
         (self.first_cell as u32..).take(self.semi_infinite.cells.len()).collect()
     }
 
+    /// A wave's currents on each of [`Self::line_cells`].
+    pub fn on_line(&self, mode: &Mode, direction: Direction) -> Vec<Current> {
+        self.semi_infinite.currents(&mode.sequence(direction), &mode.patterns)
+    }
+
     /// The currents by which a wave carries on into the mesh, on each of [`Self::port_cells`].
     pub fn at_port_plane(&self, mode: &Mode, direction: Direction) -> Vec<Current> {
         let exits = self.periodic.section.exits.iter().zip(&mode.along);
@@ -51,20 +53,25 @@ impl Feed {
     }
 
     /// `slowest` is the wavenumber of the densest medium.
-    pub(crate) fn guide(
+    pub(crate) fn modes(
         &self,
         table: &KernelTable,
         frequency: f64,
         slowest: f64,
-    ) -> Result<Guide<'_>, Diagnostic> {
-        let (line, port) = (self.periodic.moments(table), self.placement.strips[0].port);
-        let modes = Modes::find(&line, slowest * self.periodic.section.period).ok_or_else(|| {
+        wave: FarWave,
+    ) -> Result<Modes, Diagnostic> {
+        let (port, period) = (self.placement.strips[0].port, self.periodic.section.period);
+        let far = FarField {
+            wavenumber: wave.wavenumber * period,
+            guided: wave.strength * period,
+            height: self.placement.substrate.height / period,
+        };
+        Modes::find(&self.periodic.moments(table), slowest * period, &far).ok_or_else(|| {
             let cause = format!("at {frequency:e} Hz no guided mode was found on the feed of port {}", port + 1);
             let remedy = "its strip may be too wide, or its substrate too thick or too lossy, to be a \
                           transmission line there";
             Diagnostic::new(Code::SolverFailed, cause, remedy).at_port(port)
-        })?;
-        Ok(Guide { line, modes })
+        })
     }
 
     /// A warning if the metal slows a mode so much that its strip is half a wave wide. `densest` is

@@ -7,6 +7,7 @@
 mod coupling;
 mod cross_section;
 mod deembed;
+mod endless;
 mod feed;
 mod grouping;
 pub mod lumped_elements;
@@ -18,14 +19,17 @@ mod placement;
 mod semi_infinite;
 mod substrate;
 mod waves;
+mod window;
 
 pub use coupling::PortBlocks;
 pub(crate) use cross_section::CrossSection;
 pub use deembed::{LineParameters, PortWaves};
-pub use feed::{Feed, Guide};
+pub use feed::Feed;
 pub(crate) use grouping::place;
 pub use modes::Modes;
 pub(crate) use periodic::PeriodicLine;
 pub use placement::Placement;
 pub(crate) use semi_infinite::{SemiInfiniteLine, Surroundings};
-pub use waves::{Direction, Wave, Window, combine};
+pub(crate) use substrate::plate_coupling;
+pub use waves::{Direction, Wave, combine};
+pub(crate) use window::LEAST_PERIODS;

@@ -4,21 +4,22 @@
 
 use super::cross_section::CrossSection;
 use super::panels::{Panel, panels};
-use super::waves::{Direction, Pattern, Wave, Window, combine};
+use super::waves::{Pattern, pattern};
 use crate::gauss;
 use crate::integrals::{
-    Cell, Current, Element, Field, KernelTable, Moments, NearPairs, PairMoments,
+    Cell, Current, Element, Field, HalfRooftop, KernelTable, Moments, NearPairs, PairMoments,
 };
 use crate::parallel::filled;
 use crate::vectorised;
 use num_complex::Complex64;
 use planarem_green::RadialGrid;
+use planarem_linalg::Matrix;
 use rayon::prelude::*;
-use std::iter::zip;
 
 pub struct PeriodicLine {
     pub section: CrossSection,
-    pub window: Window,
+    /// The longest window, in periods.
+    pub length: f64,
     panels: Vec<Panel>,
     /// For each offset, the weights of its panel's nodes.
     interpolation: Vec<f64>,
@@ -29,10 +30,10 @@ pub struct PeriodicLine {
 
 impl PeriodicLine {
     /// `wavenumber` is that of the far field at the top frequency.
-    pub fn new(section: CrossSection, window: Window, wavenumber: f64, grid: &RadialGrid) -> Self {
+    pub fn new(section: CrossSection, length: f64, wavenumber: f64, grid: &RadialGrid) -> Self {
         let CrossSection { period, ref columns, .. } = section;
         let panels =
-            panels(window.periods(), wavenumber * period, |[start, _]| 0.6 * (start - 1.0));
+            panels(length.ceil() as usize, wavenumber * period, |[start, _]| 0.6 * (start - 1.0));
         let mut interpolation = Vec::new();
         let mut cells = Vec::new();
         for panel in &panels {
@@ -49,7 +50,7 @@ impl PeriodicLine {
         }
         let near = NearPairs::new(&cells, grid, |a, b| a.min(b) < columns.len());
         let cells = cells.iter().map(|element| element.cell).collect();
-        Self { section, window, panels, interpolation, cells, near }
+        Self { section, length, panels, interpolation, cells, near }
     }
 
     pub fn moments(&self, table: &KernelTable) -> LineMoments<'_> {
@@ -116,106 +117,56 @@ pub struct LineMoments<'a> {
     of_sections: Vec<Field>,
 }
 
-/// The source window as a function of the offset between two periods.
-pub fn offset_window(window: Window) -> Vec<f64> {
-    (0..window.periods()).map(|offset| window.source(offset as f64)).collect()
+/// The reactions of one period with all those outward of it, which carry a wave: formulation.md (P2).
+pub struct OneSided {
+    /// By part of the outer test and of the inner source, as [`CrossSection::parts`] counts them.
+    pub reactions: Matrix,
+    /// ⟨gA⟩ and ⟨ξ·ξ′·gA⟩, by pair of columns.
+    pub locality: Vec<[Complex64; 2]>,
 }
 
 impl LineMoments<'_> {
-    fn by_node(&self) -> impl Iterator<Item = &[Moments]> {
-        self.moments.chunks(self.periodic.section.columns.len().pow(2))
-    }
-
-    /// Adds what the sections give between a `pair` of cells of one period.
-    pub fn add_section_field(&self, pair: usize, source: &Current, field: &mut Field) {
-        field.zeroth[0] += self.of_sections[pair].zeroth[0] * source.zeroth[0];
-        field.first[0] += self.of_sections[pair].first[0] * source.first[0];
-    }
-
-    /// By test and source cell, the moments summed over an endless outgoing wave: formulation.md (P2).
-    pub fn periodic(&self, theta: Complex64, window: &[f64]) -> Vec<Moments> {
-        let [forward, backward] =
-            Direction::BOTH.map(|direction| Wave { theta, direction }.steps());
-        let factors = zip(window, forward.zip(backward))
-            .map(|(w, (ahead, behind))| [w * (behind + ahead), w * (behind - ahead)]);
-        let mut sums = vec![Moments::default(); self.periodic.section.columns.len().pow(2)];
-        let factors = self.periodic.at_nodes(factors);
-        vectorised!(for (&[even, odd], block) in factors.iter().zip(self.by_node()) {
-            for (sum, moments) in sums.iter_mut().zip(block) {
-                sum.scalar += even * moments.scalar;
-                sum.vector += even * moments.vector;
-                if moments.vertical != Complex64::ZERO {
-                    sum.vertical += even * moments.vertical;
-                    sum.z_charge =
-                        [0, 1].map(|end| sum.z_charge[end] + even * moments.z_charge[end]);
+    /// For two waves, each given by its weights at the offsets 0, 1, 2, …
+    pub fn one_sided(&self, [first, second]: [Vec<Complex64>; 2]) -> [OneSided; 2] {
+        let factors = self.periodic.at_nodes(first.into_iter().zip(second).map(<[_; 2]>::from));
+        let section = &self.periodic.section;
+        let width = section.columns.len();
+        let mut sums = vec![[Moments::default(); 2]; width * width];
+        let rows = sums.par_chunks_mut(width).enumerate().with_min_len(1 + 2048 / width);
+        rows.for_each(|(test, sums)| {
+            let by_node = factors.iter().zip(self.moments.chunks(width * width));
+            vectorised!(for (factors, block) in by_node {
+                for (sums, moments) in sums.iter_mut().zip(&block[test * width..]) {
+                    sums[0].add_parallel(factors[0], moments);
+                    sums[1].add_parallel(factors[1], moments);
                 }
-                for (axis, parity) in [odd, even].into_iter().enumerate() {
-                    sum.test_first[axis] += parity * moments.test_first[axis];
-                    sum.source_first[axis] += parity * moments.source_first[axis];
-                    sum.both_first[axis] += even * moments.both_first[axis];
-                }
-            }
+            })
         });
-        sums
-    }
-
-    /// The field on each cell at each node, of one period of `wave` that lies inward of the node
-    /// and of one that lies outward of it.
-    pub fn fields(&self, wave: Wave, patterns: &[Pattern]) -> Vec<[Field; 2]> {
-        let amplitudes = wave.amplitudes();
-        let currents: Vec<_> =
-            patterns.iter().map(|pattern| combine(pattern, &amplitudes)).collect();
-        let on_cell = |row: &[Moments]| {
-            let mut fields = [Field::default(); 2];
-            for (moments, current) in row.iter().zip(&currents) {
-                moments.add_field(current, &mut fields[0]);
-                moments.mirrored(0).add_field(current, &mut fields[1]);
-            }
-            fields
+        let [mean, difference, _]: Pattern =
+            pattern(section.period, Complex64::ONE, Current::default());
+        let carriers = section.exits.len();
+        let parts_of = |(column, crossings): (usize, &Vec<(usize, HalfRooftop)>)| -> Vec<_> {
+            let along = [(column, mean), (carriers + column, difference)];
+            let across = (crossings.iter())
+                .map(|(link, half)| (2 * carriers + link, half.current(Complex64::ONE)));
+            along.into_iter().filter(|_| column < carriers).chain(across).collect()
         };
-        let mut fields: Vec<_> =
-            self.moments.par_chunks(currents.len()).with_min_len(256).map(on_cell).collect();
-        for pair in 0..self.of_sections.len() {
-            for field in &mut fields[pair / currents.len()] {
-                self.add_section_field(pair, &currents[pair % currents.len()], field);
-            }
-        }
-        fields
-    }
-
-    /// The reaction of a windowed test with the `source` wave on the same line, given its `fields`.
-    ///
-    /// The source is windowed by offset, as it was to find the mode, so that it leaves no field far
-    /// along the line. At each offset the sum over the test's periods is then a suffix sum.
-    pub fn self_reaction(
-        &self,
-        test: (&[[Complex64; 3]], &[Pattern]),
-        source: Wave,
-        fields: &[[Field; 2]],
-        window: &[f64],
-    ) -> Complex64 {
-        let (sequence, patterns) = test;
-        let center = source.advance(0.5);
-        let terms = zip(sequence, source.steps());
-        let mut suffixes: Vec<_> = terms.map(|(a, step)| a.map(|a| a * step * center)).collect();
-        for k in (1..suffixes.len()).rev() {
-            suffixes[k - 1] = std::array::from_fn(|part| suffixes[k - 1][part] + suffixes[k][part]);
-        }
-        let reverse = Wave { theta: -source.theta, ..source };
-        let inward = zip(zip(&suffixes, window), reverse.steps())
-            .map(|((sums, w), step)| sums.map(|sum| sum * step * w));
-        let outward =
-            zip(window, source.steps()).map(|(w, step)| suffixes[0].map(|sum| sum * step * w));
-        let mut reaction = Complex64::ZERO;
-        for (side, nodes) in
-            [self.periodic.at_nodes(inward), self.periodic.at_nodes(outward)].iter().enumerate()
-        {
-            for (amplitudes, fields) in nodes.iter().zip(fields.chunks(patterns.len())) {
-                for (pattern, field) in patterns.iter().zip(fields) {
-                    reaction += combine(pattern, amplitudes).react(&field[side]);
+        let parts: Vec<_> = section.crossings.iter().enumerate().map(parts_of).collect();
+        [0, 1].map(|side| {
+            let mut reactions = Matrix::zeros(section.parts(), section.parts());
+            for (pair, (sums, own)) in sums.iter().zip(&self.of_sections).enumerate() {
+                for (column, source) in &parts[pair % width] {
+                    let mut field = Field::default();
+                    sums[side].add_field(source, &mut field);
+                    field.zeroth[0] += own.zeroth[0] * source.zeroth[0] / 2.0;
+                    field.first[0] += own.first[0] * source.first[0] / 2.0;
+                    for (row, test) in &parts[pair / width] {
+                        reactions[(*row, *column)] += test.react(&field);
+                    }
                 }
             }
-        }
-        reaction
+            let locality = sums.iter().map(|sums| [sums[side].vector, sums[side].both_first[0]]);
+            OneSided { reactions, locality: locality.collect() }
+        })
     }
 }

@@ -17,7 +17,7 @@ pub const ALIGNED: f64 = 1e-4;
 pub const ENDLESS: f64 = 1e5;
 
 /// A wide ground's own near field needs about this length to die away.
-const WINDOW_IN_GROUND_WIDTHS: f64 = 3.0;
+const WINDOW_IN_GROUND_WIDTHS: f64 = 8.4;
 
 /// One conductor of a feed.
 #[derive(Clone, Copy, Debug)]
@@ -113,11 +113,11 @@ impl Placement {
             .min((2.0 * self.narrowest().max(self.substrate.height)).max(self.widest() / 8.0))
     }
 
-    /// The length over which the feed's test functions fade.
-    pub fn window(&self, stack: &Stack, period: f64, top_frequency: f64) -> f64 {
+    /// The length over which the feed's waves fade.
+    pub fn window(&self, stack: &Stack, top_frequency: f64) -> f64 {
         let width = self.strips.iter().map(FeedConductor::width).fold(0.0, f64::max);
         self.substrate
-            .window(stack, [width, period], top_frequency)
+            .window(stack, width, top_frequency)
             .max(WINDOW_IN_GROUND_WIDTHS * self.widest())
     }
 

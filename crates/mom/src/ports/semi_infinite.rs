@@ -79,7 +79,7 @@ impl SemiInfiniteLine {
         let usable = |distance: f64| {
             if distance < placement.widest() / 2.0 { 0.0 } else { distance / period }
         };
-        let panels = panels(periodic.window.periods(), around.wavenumber * period, |span| {
+        let panels = panels(periodic.length.ceil() as usize, around.wavenumber * period, |span| {
             usable(distance(span))
         });
 

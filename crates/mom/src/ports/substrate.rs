@@ -1,24 +1,22 @@
 //! Estimates of how a stack guides a line, which size the feeds before any mode is known.
 
 use crate::circuit::{Circuit, Edge, LinePort};
-use planarem_geometry::segment::{distance_to, middle};
+use planarem_geometry::segment::{distance_to, length, middle};
 use planarem_green::far_wavenumber;
 use planarem_media::{Boundary, SPEED_OF_LIGHT, Stack, vacuum_wavenumber};
 use std::f64::consts::FRAC_PI_2;
 
-/// The radians by which the line's wave gains on the stack's own across the test window.
-const PHASE_LEAD: f64 = 20.0;
+/// The radians by which the line's wave gains on the stack's own across the window.
+const PHASE_LEAD: f64 = 56.0;
 /// At low frequencies no lead builds up, and the near field, which falls as 1/x³, sets the length.
-const WINDOW_IN_HEIGHTS: [f64; 2] = [70.0, 250.0];
-/// A window with less lead than this is lengthened, up to so many heights, until it turns Z0 by only
-/// so many radians. That is 1 % of the resistance of a line whose Q is 1,000.
-const LEAST_LEAD: f64 = 4.0;
-const LONGEST_IN_HEIGHTS: f64 = 2000.0;
-const QUIET_RADIANS: f64 = 1e-5;
-/// The sums along a feed cost in proportion to its periods, so no window is lengthened beyond these.
-const LONGEST_IN_PERIODS: f64 = 3000.0;
+const WINDOW_IN_HEIGHTS: [f64; 2] = [200.0, 700.0];
 /// Between two planes the near field falls as exp(−πx/spacing).
-const STRIPLINE_WINDOW_IN_SPACINGS: f64 = 10.0;
+const STRIPLINE_WINDOW_IN_SPACINGS: f64 = 28.0;
+/// Between two planes, these are the fractions by which a line's β² may differ from that of their
+/// own wave: below the first they count as stitched, and above the second not at all.
+const STITCHED: [f64; 2] = [0.1, 0.3];
+/// Each side of a strip has the capacitance of a plate that is this many heights wider.
+const FRINGE_IN_HEIGHTS: f64 = 0.88;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Substrate {
@@ -88,8 +86,8 @@ impl Substrate {
         SPEED_OF_LIGHT / (self.er.max(self.cover_er).sqrt() * (2.0 * width + fringe))
     }
 
-    /// The length over which the test functions of a strip fade.
-    pub fn window(&self, stack: &Stack, [width, period]: [f64; 2], top_frequency: f64) -> f64 {
+    /// The length over which the waves of a strip fade.
+    pub fn window(&self, stack: &Stack, width: f64, top_frequency: f64) -> f64 {
         if let Some(spacing) = self.stripline_spacing {
             return STRIPLINE_WINDOW_IN_SPACINGS * spacing;
         }
@@ -99,14 +97,35 @@ impl Substrate {
         let lead = vacuum_wavenumber(top_frequency) * effective_er.sqrt()
             - far_wavenumber(stack, top_frequency);
         let [least, most] = WINDOW_IN_HEIGHTS.map(|heights| heights * self.height);
-        // Where no lead builds up, the cut-off radiates, and turns Z0 by about k·h²/(2·length).
-        let quiet = (far_wavenumber(stack, top_frequency) * self.height.powi(2)
-            / (2.0 * QUIET_RADIANS))
-            .min(LONGEST_IN_HEIGHTS * self.height)
-            .min(LONGEST_IN_PERIODS * period);
-        (PHASE_LEAD / lead.abs())
-            .clamp(least, most)
-            .max(quiet.min(LEAST_LEAD / lead.abs()))
-            .max(10.0 * width)
+        (PHASE_LEAD / lead.abs()).clamp(least, most).max(28.0 * width)
     }
+}
+
+/// The fraction of the plates' own wave that horizontal currents launch: formulation.md (G23).
+///
+/// A line that is nearly as fast as that wave would, between endless planes, take tens of wavelengths
+/// to settle into a mode with much of its power far from the strip. No real feed is that long.
+pub fn plate_coupling(circuit: &Circuit) -> f64 {
+    let stack = &circuit.stack;
+    let is_mixed = stack.layers.windows(2).any(|pair| pair[0].medium != pair[1].medium);
+    if !(is_mixed && stack.below.is_ground() && stack.above.is_ground()) {
+        return 1.0;
+    }
+    let faces: Vec<_> = stack.faces().collect();
+    let in_series = |[low, high]: [f64; 2]| {
+        let layers = stack.layers.iter().zip(faces.windows(2));
+        let parts =
+            layers.map(|(layer, z)| (z[1].min(high) - z[0].max(low)).max(0.0) / layer.medium.er);
+        (high - low) / parts.sum::<f64>()
+    };
+    let of_line = |(_, line): (usize, &LinePort)| {
+        let [bottom, top] = circuit.metals[line.edge.metal].heights;
+        let sides = [[0.0, bottom], [top, stack.thickness()]];
+        let [below, above] =
+            sides.map(|z| length(line.edge.ends) / (z[1] - z[0]) + FRINGE_IN_HEIGHTS);
+        let er = (below * in_series(sides[0]) + above * in_series(sides[1])) / (below + above);
+        let lead = (er / in_series([0.0, stack.thickness()]) - 1.0).abs();
+        ((lead - STITCHED[0]) / (STITCHED[1] - STITCHED[0])).clamp(0.0, 1.0)
+    };
+    circuit.line_ports().map(of_line).fold(1.0, f64::min)
 }

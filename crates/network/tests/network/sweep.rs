@@ -136,7 +136,7 @@ fn many_decades_take_few_solves() {
         let noisy = |f: f64| circuit.clone().noisy(1e-4 * (30.0 * f / top).min(1.0), top, 1).s(f);
         for points in [logarithmic(1e7, top), logarithmic(1e3, top), open(1e3, top, true)] {
             let result = run(&points, Sampling::Adaptive, 4, |f| Sample::of(noisy(f)));
-            assert!(result.solved.len() <= 45, "{}", result.solved.len());
+            assert!(result.solved.len() <= 40, "{}", result.solved.len());
             for (&f, sample) in result.frequencies.iter().zip(&result.samples) {
                 let change = delta_s(&circuit.s(f), &circuit.s(0.0));
                 let error = delta_s(&sample.s, &circuit.s(f));

@@ -12,7 +12,7 @@ use std::f64::consts::TAU;
 
 /// A wave as fast as the stack's own would radiate without bound from an endless feed. One that
 /// is within this fraction of their speed ends after so many wavelengths, and a faster one where
-/// the solver's source window does.
+/// the solver's window does.
 const NEARLY_BOUND: f64 = 0.99;
 const BOUND_WAVELENGTHS: f64 = 100.0;
 
@@ -88,7 +88,7 @@ impl FeedWaves {
                     at_port_plane: feed.at_port_plane(mode, direction),
                     reach: match is_bound {
                         true => BOUND_WAVELENGTHS * TAU / mode.theta.re,
-                        false => modes.window.periods() as f64 / 2.0,
+                        false => mode.window.length / 2.0,
                     },
                 });
             }

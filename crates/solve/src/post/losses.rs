@@ -9,7 +9,7 @@ use crate::backend::Backend;
 use crate::pfft::Pfft;
 use crate::system::System;
 use num_complex::Complex64;
-use planarem_green::{PairTable, tabulate};
+use planarem_green::PairTable;
 use planarem_linalg::{Block, DeviceResult, Matrix, product, transposed_product};
 use planarem_media::{Boundary, Stack, SurfaceImpedance};
 use planarem_mom::integrals::{Current, KernelTable, MetalImpedances, Sources};
@@ -46,7 +46,7 @@ pub fn forms<B: Backend>(
     ];
     let mut forms = [None, None];
     for stage in (0..2).filter(|&stage| is_lossy[stage]) {
-        let tables_of = |stack| tabulate(stack, frequency, &model.z_profiles, grid);
+        let tables_of = |stack| system.assembly.discretisation.tables(stack, frequency);
         let tables = difference(tables_of(&stacks[stage])?, &tables_of(&stacks[stage + 1])?);
         let MetalImpedances { surfaces, sections } = &*system.assembly.table.impedances;
         let lost = |ohms: &Complex64| Complex64::from(ohms.re * stage as f64);
@@ -97,10 +97,8 @@ fn hermitian_form<B: Backend>(
     let mut form = transposed_product(&tests, &products);
     for ((feed, modes), own) in exact.discretisation.feeds.iter().zip(modes).zip(feeds) {
         let count = own.waves.len();
-        let on_line = by_cell(own, |unit| {
-            feed.semi_infinite
-                .currents(&unit.wave.as_source(modes.window), &modes.modes[unit.mode].patterns)
-        });
+        let on_line =
+            by_cell(own, |unit| feed.on_line(&modes.modes[unit.mode], unit.wave.direction));
         let of_line = exact.fields(Sources { cells: &feed.line_cells(), currents: &on_line })?;
         let at_port_plane = by_cell(own, |unit| unit.at_port_plane.clone());
         let mut fields = z.fields(Sources { cells: &own.port_cells, currents: &at_port_plane })?;

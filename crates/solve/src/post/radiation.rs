@@ -41,6 +41,7 @@ pub struct Media {
     k0: f64,
     /// No wave that leaves is slower.
     far_wavenumber: f64,
+    plate_coupling: f64,
 }
 
 impl Media {
@@ -59,6 +60,7 @@ impl Media {
             transmitted,
             k0: vacuum_wavenumber(frequency),
             far_wavenumber: far_wavenumber(&stacks[2], frequency),
+            plate_coupling: model.plate_coupling,
         })
     }
 
@@ -188,7 +190,7 @@ impl Radiator {
             radiated: whole.watts[0],
             radiated_without_dielectric_loss: whole.watts[1],
             radiated_without_loss: whole.watts[2],
-            guided: self.media.stages[2].guided().map(of_guided).sum(),
+            guided: self.media.stages[2].guided(self.media.plate_coupling).map(of_guided).sum(),
             peak: self.climbed(whole.peak),
         }
     }

@@ -1,0 +1,90 @@
+//! The slowest wave of a stack, and two ground planes that are stitched together.
+
+use crate::error::GreenError;
+use crate::grid::RadialGrid;
+use crate::kernels;
+use crate::poles::{densest_half_space, far_wavenumber, residues, secant_root};
+use crate::table::PairTable;
+use crate::tlgf::{Polarisation, SolvedLines, TransmissionLines, ZProfile};
+use num_complex::Complex64;
+use planarem_media::{Stack, vacuum_wavenumber};
+
+/// The slowest wave that a stack carries far.
+#[derive(Clone, Copy, Debug)]
+pub struct FarWave {
+    /// With its loss only between two planes.
+    pub wavenumber: Complex64,
+    /// Roughly, the factor of K0(jkρ) in 4π·gV.
+    pub strength: f64,
+}
+
+impl FarWave {
+    /// `coupling` is c of formulation.md (G23).
+    pub fn new(stack: &Stack, frequency: f64, coupling: f64) -> Result<Self, GreenError> {
+        let k = far_wavenumber(stack, frequency);
+        if !(stack.below.is_ground() && stack.above.is_ground()) {
+            let beyond = vacuum_wavenumber(frequency).powi(2) * densest_half_space(stack);
+            let strength = (k * k - beyond).max(0.0).powf(1.5) / (k * k);
+            return Ok(Self { wavenumber: k.into(), strength });
+        }
+        let least = stack.media().map(|medium| medium.er).fold(f64::INFINITY, f64::min);
+        let contrast = coupling * (1.0 - least / stack.densest_er());
+        let lines = TransmissionLines::new(stack, frequency, &[ZProfile::sheet(0.0)])?;
+        let wavenumber = plate_wave(&lines).unwrap_or(k.into());
+        Ok(Self { wavenumber, strength: (contrast * k).powi(2) * stack.thickness() / 8.0 })
+    }
+}
+
+/// The wavenumber of the wave between two planes that has no cut-off, from its quasi-static value.
+fn plate_wave(lines: &TransmissionLines) -> Option<Complex64> {
+    let sections = lines.sections.iter();
+    let height: f64 = sections.clone().map(|section| section.thickness).sum();
+    let elastance: Complex64 = sections.map(|own| own.thickness / own.permittivity).sum();
+    let dispersion =
+        |k: Complex64| SolvedLines::new(lines, k * k).line(Polarisation::Tm).dispersion();
+    let root = secant_root(dispersion, lines.k0 * (height / elastance).sqrt(), lines.k0.powi(2))?;
+    Some(root * root.re.signum())
+}
+
+/// Lets horizontal currents launch only the fraction `coupling` of the wave between two planes. The
+/// rest of it dies away within a radian, and no near field changes: formulation.md (G23).
+pub fn stitch(
+    stack: &Stack,
+    frequency: f64,
+    profiles: &[ZProfile],
+    grid: &RadialGrid,
+    coupling: f64,
+    tables: &mut [PairTable],
+) -> Result<(), GreenError> {
+    let lines = TransmissionLines::new(stack, frequency, profiles)?;
+    let Some(k) = plate_wave(&lines) else { return Ok(()) };
+    let spectral = |radial_squared| kernels::of_all_pairs(&lines, radial_squared);
+    let mut residues = residues(spectral, k * k, 1e-3 * k.norm_sqr()).into_iter();
+    let bessel = |argument: Complex64| {
+        complex_bessel::besselk_scaled(0.0, argument).unwrap_or(f64::NAN.into()) * (-argument).exp()
+    };
+    let far: Vec<_> = (grid.nodes()[1..].iter())
+        .map(|&rho| 2.0 * rho * (bessel(Complex64::I * k * rho) - bessel(k * rho)))
+        .collect();
+    // A vertical current keeps all of its own E_z, part of which the charges have carried.
+    let upright = |profile: usize| {
+        let section = lines.sections[lines.spans[profile].low.min(lines.sections.len() - 1)];
+        coupling + (1.0 - coupling) * (k / lines.k0).powi(2) / section.permittivity
+    };
+    for (table, pair) in tables.iter_mut().zip(kernels::profile_pairs(profiles.len())) {
+        let [lower, upper] = pair.map(upright);
+        let mut change = |kept: Complex64| (kept - 1.0) * residues.next().unwrap_or_default();
+        add(&mut table.horizontal, [1.0, coupling * coupling].map(|own| change(own.into())), &far);
+        if !table.vertical.is_empty() {
+            let kept = [lower * upper, lower * coupling, upper * coupling];
+            add(&mut table.vertical, kept.map(change), &far);
+        }
+    }
+    Ok(())
+}
+
+fn add<const N: usize>(rows: &mut [[Complex64; N]], sizes: [Complex64; N], shape: &[Complex64]) {
+    for (row, value) in rows[1..].iter_mut().zip(shape) {
+        row.iter_mut().zip(sizes).for_each(|(entry, size)| *entry += size * value);
+    }
+}
