@@ -16,6 +16,8 @@ pub struct FarWave {
     pub wavenumber: Complex64,
     /// Roughly, the factor of K0(jkρ) in 4π·gV.
     pub strength: f64,
+    /// Between two planes no other field reaches far.
+    pub is_alone: bool,
 }
 
 impl FarWave {
@@ -25,13 +27,14 @@ impl FarWave {
         if !(stack.below.is_ground() && stack.above.is_ground()) {
             let beyond = vacuum_wavenumber(frequency).powi(2) * densest_half_space(stack);
             let strength = (k * k - beyond).max(0.0).powf(1.5) / (k * k);
-            return Ok(Self { wavenumber: k.into(), strength });
+            return Ok(Self { wavenumber: k.into(), strength, is_alone: false });
         }
         let least = stack.media().map(|medium| medium.er).fold(f64::INFINITY, f64::min);
         let contrast = coupling * (1.0 - least / stack.densest_er());
         let lines = TransmissionLines::new(stack, frequency, &[ZProfile::sheet(0.0)])?;
         let wavenumber = plate_wave(&lines).unwrap_or(k.into());
-        Ok(Self { wavenumber, strength: (contrast * k).powi(2) * stack.thickness() / 8.0 })
+        let strength = (contrast * k).powi(2) * stack.thickness() / 8.0;
+        Ok(Self { wavenumber, strength, is_alone: true })
     }
 }
 

@@ -64,7 +64,7 @@ impl Feed {
         let far = FarField {
             wavenumber: wave.wavenumber * period,
             guided: wave.strength * period,
-            height: self.placement.substrate.height / period,
+            height: if wave.is_alone { 0.0 } else { self.placement.substrate.height / period },
         };
         Modes::find(&self.periodic.moments(table), slowest * period, &far).ok_or_else(|| {
             let cause = format!("at {frequency:e} Hz no guided mode was found on the feed of port {}", port + 1);

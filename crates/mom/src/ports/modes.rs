@@ -22,6 +22,9 @@ const MOST_STEPS: usize = 30;
 const LEAST_RADIUS: [f64; 2] = [1e-4, 5e-3];
 /// Modes within this fraction of θ² share a polynomial.
 const SHARED: f64 = 0.2;
+/// A window of fewer radians needs no tail, whose sums for the two directions differ by more than the
+/// rounding that low frequencies can bear.
+const STATIC_RADIANS: f64 = 1e-3;
 
 pub struct Mode {
     /// βd.
@@ -70,20 +73,24 @@ impl Modes {
     /// `slowest` is βd in the densest medium. Below a mode lie the poles of higher ones, so the
     /// search starts above.
     pub fn find(line: &LineMoments, slowest: f64, far: &FarField) -> Option<Self> {
-        Self::under(line, slowest, |length| Window::new(length, far)).or_else(|| {
-            let found = Self::under(line, slowest, |length| Window::plain(length, far.wavenumber))?;
+        Self::under(line, slowest, far, true).or_else(|| {
+            let found = Self::under(line, slowest, far, false)?;
             Some(Self { is_finite: true, ..found })
         })
     }
 
-    fn under(line: &LineMoments, slowest: f64, new_window: impl Fn(f64) -> Window) -> Option<Self> {
+    fn under(line: &LineMoments, slowest: f64, far: &FarField, is_endless: bool) -> Option<Self> {
         let section = &line.periodic.section;
         let count = section.strips.len();
         let around = |roots: &[Complex64], earlier: Option<Arc<Window>>| {
             let center = (roots[0] + roots[roots.len() - 1]) / 2.0;
             let length = shortened(line.periodic.length, center.sqrt().im);
-            let window = earlier.filter(|earlier| earlier.length == length);
-            let window = window.unwrap_or_else(|| new_window(length).into());
+            let has_tail = is_endless && center.norm().sqrt() * length > STATIC_RADIANS;
+            let window = earlier.filter(|own| (own.length, own.has_tail()) == (length, has_tail));
+            let window = window.unwrap_or_else(|| match has_tail {
+                true => Window::new(length, far).into(),
+                false => Window::plain(length, far.wavenumber).into(),
+            });
             Interpolant::new(line, [center, radius(roots, center, window.wavenumber)], window)
         };
         let mut latest = around(&[(slowest * slowest).into()], None)?;
