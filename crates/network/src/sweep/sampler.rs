@@ -10,7 +10,7 @@ use num_complex::Complex64;
 const MOST_SAMPLES_IN_A_SUBBAND: usize = 56;
 /// The largest ratio of two neighbouring samples, in the top decade and below it.
 const TOP_DECADE_RATIO: f64 = 1.35;
-const LOWER_RATIO: f64 = 4.0;
+const LOWER_RATIO: f64 = 4.5;
 
 /// A band wider than this ratio has points where S has hardly begun to change, and an L or a C is
 /// read from that change. So its errors count relative to it.
@@ -89,8 +89,6 @@ impl Sampler {
                 .unwrap_or(0);
             let mut own = subband(&samples[first..=last]);
             own.measure = relative_to_change(&own.samples);
-            // A fit is weakest at its upper end, where the next sample helps at no cost.
-            own.samples.extend(samples.get(last + 1).cloned());
             subbands.insert(0, own);
             last = first;
         }
