@@ -7,7 +7,7 @@ use crate::fields::Fields;
 use crate::options::{Choice, Options, Sampling, from_word, words};
 use crate::project::Project;
 use crate::results::Results;
-use crate::run::{self, Observer, Plan};
+use crate::run::{self, Layouts, Observer, Plan, Stores};
 use crate::summary::{self, Resonance};
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
@@ -42,6 +42,9 @@ pub struct Job {
     #[serde(skip)]
     files: Files,
 }
+
+/// A job is a value, so its process keeps what the next one may need.
+static LAYOUTS: Layouts = Layouts::new();
 
 const OPTIONS: &str =
     "accuracy device solver sampling preconditioner sparse_tolerance threads estimate_error";
@@ -141,7 +144,12 @@ impl Job {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         });
-        match run::solve(&project, &options, None, observer) {
+        match run::solve(
+            &project,
+            &options,
+            Stores { journal: None, layouts: Some(&LAYOUTS) },
+            observer,
+        ) {
             Err(error) if error.code == Code::Cancelled => Ok(None),
             outcome => outcome.map(Some),
         }

@@ -37,10 +37,7 @@ impl Results {
 
     /// The impedance that a port's waves are referred to, in ohms.
     pub fn reference(&self, point: usize, port: usize) -> Complex64 {
-        match &self.references {
-            References::Fixed(ohms) => ohms[port].into(),
-            References::PerFrequency(table) => table[point][port],
-        }
+        self.references.at(point)[port]
     }
 
     /// The power-current impedance of a port's feed, in ohms. NaN unless it is a line port.

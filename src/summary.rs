@@ -5,7 +5,7 @@ use crate::diagnostic::Warnings;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Summary {
     pub version: &'static str,
     pub unknowns: usize,
@@ -28,6 +28,7 @@ pub(crate) struct Summary {
     pub resonances: Vec<Resonance>,
     pub error_estimate: Option<ErrorEstimate>,
     pub frequencies_hz: Vec<f64>,
+    pub waves: &'static str,
     pub ports: Vec<PortEntry>,
     /// The command adds an entry for each frequency at which it took the fields.
     pub fields: Vec<serde_json::Value>,
@@ -40,8 +41,8 @@ pub struct Resonance {
     /// The frequency, in hertz.
     #[serde(rename = "frequency_hz")]
     pub frequency: f64,
-    /// The quality factor with every port ended in its impedance, or in 50 ohms if that is its
-    /// line's own. Its inverse is the sum of the inverses of the next two.
+    /// The quality factor with every port ended in its impedance, or in 50 ohms if that is
+    /// complex or its line's own. Its inverse is the sum of the inverses of the next two.
     pub loaded_q: f64,
     /// Of the power that leaves through the ports. `None` if that is too little to tell.
     pub coupling_q: Option<f64>,

@@ -52,7 +52,7 @@ const fn unit(name: &'static str, size: f64, dimension: Dimension) -> Unit {
 
 pub(crate) const METRE: Unit = unit("m", 1.0, Dimension::LENGTH);
 
-pub(crate) const UNITS: [Unit; 18] = [
+pub(crate) const UNITS: [Unit; 24] = [
     METRE,
     unit("cm", 1e-2, Dimension::LENGTH),
     unit("mm", 1e-3, Dimension::LENGTH),
@@ -66,11 +66,17 @@ pub(crate) const UNITS: [Unit; 18] = [
     unit("GHz", 1e9, Dimension::FREQUENCY),
     unit("THz", 1e12, Dimension::FREQUENCY),
     unit("ohm", 1.0, Dimension::RESISTANCE),
+    unit("mohm", 1e-3, Dimension::RESISTANCE),
+    unit("kohm", 1e3, Dimension::RESISTANCE),
+    unit("Mohm", 1e6, Dimension::RESISTANCE),
     unit("pH", 1e-12, Dimension::INDUCTANCE),
     unit("nH", 1e-9, Dimension::INDUCTANCE),
+    unit("uH", 1e-6, Dimension::INDUCTANCE),
+    unit("mH", 1e-3, Dimension::INDUCTANCE),
     unit("fF", 1e-15, Dimension::CAPACITANCE),
     unit("pF", 1e-12, Dimension::CAPACITANCE),
     unit("nF", 1e-9, Dimension::CAPACITANCE),
+    unit("uF", 1e-6, Dimension::CAPACITANCE),
 ];
 
 impl Unit {
@@ -78,6 +84,10 @@ impl Unit {
         // The micro sign and the Greek letter.
         let name = name.replace(['\u{b5}', '\u{3bc}'], "u");
         UNITS.into_iter().find(|unit| match unit.dimension {
+            // The case of the prefix tells milli from mega.
+            Dimension::RESISTANCE if unit.name.starts_with(['m', 'M']) => {
+                unit.name.eq_ignore_ascii_case(&name) && name.starts_with(&unit.name[..1])
+            }
             Dimension::FREQUENCY | Dimension::RESISTANCE => unit.name.eq_ignore_ascii_case(&name),
             _ => unit.name == name,
         })

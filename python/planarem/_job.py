@@ -43,7 +43,7 @@ class Job:
     """Which run of the frequencies to solve, and of how many."""
     variants: int = 1
     files: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
-    """The layout and stack files that have been read already, each with its path."""
+    """The files that have been read already, each with its path."""
 
     def with_parameters(self, parameters: Mapping[str, Value] | None) -> Self:
         pairs = ((name, _expression(name, value)) for name, value in (parameters or {}).items())
@@ -82,6 +82,8 @@ def to_json(value: object, code: str) -> str:
 def _plain(value: object) -> object:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if isinstance(value, complex):
+        return f"{value.real}{value.imag:+}j"
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, Mapping):

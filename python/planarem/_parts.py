@@ -56,8 +56,9 @@ def _summary(summaries: Sequence[dict[str, Any]]) -> dict[str, Any]:
 def _resonances(results: Results) -> list[dict[str, Any]]:
     """From all frequency points at once, since a resonance may lie where two parts meet."""
     network = results.network
-    # As in a whole solve, a port that is referred to its own line is ended in 50 ohms.
+    # As in a whole solve, a reference that is complex or the line's own becomes 50 ohms.
     is_line = (results.references == results.line_impedance).all(axis=0)
-    if is_line.any():
-        network.renormalize(np.where(is_line, 50, results.references))
+    is_changed = is_line | results.references.imag.any(axis=0)
+    if is_changed.any():
+        network.renormalize(np.where(is_changed, 50, results.references))
     return list(json.loads(_native.resonances(results.frequencies.tolist(), network.s)))

@@ -16,7 +16,7 @@ class _Pole(NamedTuple):
     frequency: float
     """In hertz."""
     loaded_q: float
-    """With every port ended in its impedance, or in 50 ohms if that is its line's own."""
+    """With every port ended in its impedance, or in 50 ohms if that is complex or its line's own."""
 
 
 class Resonance(_Pole):
@@ -69,7 +69,8 @@ class Results:
         frequency = skrf.Frequency.from_f(self.frequencies, unit="Hz")
         frequency.unit = "GHz"
         # With real references all definitions of the waves agree, so the default is kept.
-        waves = "traveling" if self.references.imag.any() else "power"
+        is_travelling = self.references.imag.any() and self.summary.get("waves") != "power"
+        waves = "traveling" if is_travelling else "power"
         network = skrf.Network(
             frequency=frequency, s=self.s.copy(), z0=self.references.copy(), s_def=waves
         )

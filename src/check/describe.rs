@@ -2,10 +2,12 @@
 
 use crate::project::{Project, Reference, StackEntry, Substance};
 use crate::units::{figures, hertz, metres};
+use num_complex::Complex64;
 use planarem_geometry::segment::{length, middle, outward};
 use planarem_geometry::{Point, Vector};
 use planarem_media::{Boundary, Conductor, Dielectric, Roughness};
-use planarem_mom::{End, LumpedElement, Material, Port, Return, Terminal};
+use planarem_mom::{End, LumpedPort, Material, Port, Return, Terminal};
+use planarem_network::{Part, Series};
 use serde_json::{Value, json};
 
 pub struct Description {
@@ -36,7 +38,7 @@ pub fn ports(project: &Project) -> impl Iterator<Item = Description> {
 }
 
 pub fn parts(project: &Project) -> impl Iterator<Item = Description> {
-    project.connections.parts.iter().map(|element| part(project, element))
+    project.connections.parts.iter().map(|(own, file)| part(project, own, file))
 }
 
 fn medium(medium: Dielectric) -> Description {
@@ -139,7 +141,7 @@ fn spot(project: &Project, metal: usize, point: Point) -> Description {
 
 fn terminal(project: &Project, terminal: Terminal) -> Description {
     let shape = match terminal {
-        Terminal::Edge(edge) => described(
+        Terminal::Edge(edge) | Terminal::Stretch(edge) => described(
             format!("an edge {} wide ", project.unit.show(length(edge.ends))),
             json!({ "width_m": length(edge.ends) }),
         ),
@@ -173,7 +175,7 @@ fn place(project: &Project, place: &Port) -> Description {
             across("line", "enters", line.edge.metal, line.edge.ends, -1.0).and(rest)
         }
         Port::Gap { metal, cut } => across("gap", "drives", *metal, *cut, 1.0),
-        Port::Lumped { terminal: own, back } => {
+        Port::Lumped(LumpedPort { terminal: own, back, other_returns, is_pin }) => {
             let back = match *back {
                 Return::Facing(End::Below) => described("the ground below", json!("below")),
                 Return::Facing(End::Above) => described("the ground above", json!("above")),
@@ -182,8 +184,16 @@ fn place(project: &Project, place: &Port) -> Description {
                 }
                 Return::Terminal(other) => terminal(project, other),
             };
-            let json = json!({ "kind": "lumped", "return": back.json });
-            described(format!("from {} to ", back.text), json).and(terminal(project, *own))
+            let others = other_returns.iter().map(|&other| terminal(project, other));
+            let (listed, others): (String, Vec<_>) =
+                others.map(|other| (format!(" and {}", other.text), other.json)).unzip();
+            let (kind, text) = if *is_pin { ("pin", "a pin ") } else { ("lumped", "") };
+            let mut json = json!({ "kind": kind, "return": back.json });
+            if !others.is_empty() {
+                json["other_returns"] = others.into();
+            }
+            described(format!("{text}from {}{listed} to ", back.text), json)
+                .and(terminal(project, *own))
         }
     }
 }
@@ -196,6 +206,15 @@ fn port(project: &Project, index: usize) -> Description {
             format!(", referred to {} ohm", figures(ohms, 6)),
             json!({ "impedance": ohms }),
         ),
+        Reference::Complex(Complex64 { re, im }) => described(
+            format!(
+                ", referred to {} {} {}j ohm",
+                figures(re, 6),
+                if im < 0.0 { '-' } else { '+' },
+                figures(im.abs(), 6)
+            ),
+            json!({ "impedance": [re, im] }),
+        ),
         Reference::Line => {
             described(", referred to the line's impedance", json!({ "impedance": "line" }))
         }
@@ -205,8 +224,16 @@ fn port(project: &Project, index: usize) -> Description {
         .and(reference)
 }
 
-fn part(project: &Project, part: &LumpedElement) -> Description {
-    let LumpedElement { port, resistance, inductance, capacitance } = *part;
+fn part(project: &Project, part: &Part, file: &Option<String>) -> Description {
+    let (port, Series { resistance, inductance, capacitance }) = match part {
+        Part::Series { port, elements } => (*port, *elements),
+        Part::Table { ports, .. } => {
+            let pins = ports.iter().map(|&port| place(project, &project.connections.places[port]));
+            let (texts, pins): (Vec<_>, Vec<_>) = pins.map(|pin| (pin.text, pin.json)).unzip();
+            let text = format!("{:?}: {}", file.as_deref().unwrap_or(""), texts.join("; "));
+            return described(text, json!({ "file": file, "pins": pins }));
+        }
+    };
     let capacitor = capacitance
         .map_or_else(String::new, |farads| format!(", {} pF", figures(1e12 * farads, 6)));
     described(

@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::fields::{Excitation, require_waves};
 use crate::project::{Project, Scope};
 use crate::results::Results;
-use crate::run::{FieldSession, Observer, Plan, require_fields_at};
+use crate::run::{FieldSession, Observer, Plan, require_fields_at, require_parts_at};
 
 use crate::units::{Dimension, METRE, figures, hertz};
 use clap::Args;
@@ -94,6 +94,7 @@ impl FieldFlags {
         }
         for &frequency in self.fields_at.iter().chain([&top]) {
             require_fields_at(frequency, [0.0, top])?;
+            require_parts_at(frequency, project)?;
         }
         let incident = match &self.excite[..] {
             [] => (0..ports).map(|port| f64::from(port == 0).into()).collect(),
@@ -215,6 +216,7 @@ pub fn told(excitation: &Excitation) -> Vec<String> {
         (budget.dielectric_loss, "lost in dielectrics"),
         (budget.metal_loss, "lost in metal"),
         (budget.part_loss, "lost in parts"),
+        (-budget.part_loss, "added by parts"),
     ];
     let percentages: Vec<_> = (terms.iter().filter(|(watts, _)| *watts > 0.0))
         .map(|(watts, fate)| format!("{} % {fate}", figures(100.0 * watts / budget.incident, 3)))

@@ -3,7 +3,7 @@
 use crate::run::Plan;
 use planarem_geometry::segment::{direction, middle, outward};
 use planarem_geometry::{Point, Rect, Segment, Vector};
-use planarem_mom::{Port, Return, Terminal, round_via};
+use planarem_mom::{LumpedPort, Port, Terminal, round_via};
 use std::fmt::{self, Formatter};
 
 /// Sizes in pixels: the longer side of the metal, the room round it, the legend, and a letter.
@@ -33,7 +33,7 @@ fn reference_plane(port: &Port) -> Option<Segment> {
 
 fn mark(terminal: &Terminal) -> Vec<Point> {
     match *terminal {
-        Terminal::Edge(edge) => edge.ends.into(),
+        Terminal::Edge(edge) | Terminal::Stretch(edge) => edge.ends.into(),
         Terminal::Disc { center, radius, .. } => round_via(center, radius, 24),
     }
 }
@@ -87,10 +87,10 @@ impl<'a> Picture<'a> {
                 (vec![line.edge.ends.into()], middle(line.edge.ends), outward(line.edge.ends))
             }
             Port::Gap { cut, .. } => (vec![cut.to_vec()], cut[1], direction(*cut)),
-            Port::Lumped { terminal, back } => {
+            Port::Lumped(port @ LumpedPort { terminal, .. }) => {
                 let mut marks = vec![mark(terminal)];
-                if let Return::Terminal(back) = back {
-                    marks.extend([mark(back), vec![terminal.center(), back.center()]]);
+                for back in port.returns() {
+                    marks.extend([mark(&back), vec![terminal.center(), back.center()]]);
                 }
                 (marks, terminal.center(), Vector::new(0.8, 0.6))
             }

@@ -55,7 +55,8 @@ pub fn run(arguments: &Solve) -> Result<(), Error> {
     let (options, progress) =
         (arguments.flags.options(&arguments.input), Progress::new(&project.source));
     let observer = Observer(&|event| progress.show(event));
-    let mut results = run::solve(&project, &options, journal, observer)?;
+    let mut results =
+        run::solve(&project, &options, run::Stores { journal, layouts: None }, observer)?;
 
     // A measurement may have been saved under this name during the solve.
     spare_foreign_file()?;

@@ -30,7 +30,7 @@ pub struct Budget {
     pub dielectric_loss: f64,
     /// In metals, vias and ground planes.
     pub metal_loss: f64,
-    /// In the resistance of parts.
+    /// In the parts. It is negative where they add power.
     pub part_loss: f64,
 }
 
@@ -49,7 +49,7 @@ impl Budget {
 
     /// The incident power less all the others, which is zero in an exact solution.
     pub fn imbalance(&self) -> f64 {
-        self.incident - self.reflected - self.spent()
+        self.incident - self.reflected - self.spent() + self.supplied()
     }
 
     /// The radiated share of the power that does not come back out of the ports.
@@ -62,13 +62,23 @@ impl Budget {
         self.radiated / self.incident
     }
 
-    /// The accepted power as a sum, which keeps its digits when nearly all is reflected.
+    /// By active parts.
+    fn supplied(&self) -> f64 {
+        (-self.part_loss).max(0.0)
+    }
+
+    /// The accepted and the supplied power as a sum, which keeps its digits when nearly all is reflected.
     pub(super) fn spent(&self) -> f64 {
-        self.radiated + self.surface_wave + self.dielectric_loss + self.metal_loss + self.part_loss
+        self.radiated
+            + self.surface_wave
+            + self.dielectric_loss
+            + self.metal_loss
+            + self.part_loss.max(0.0)
     }
 
     pub(super) fn warning(&self, frequency: f64) -> Option<Diagnostic> {
-        let allowed = (MOST_IMBALANCE * self.spent()).max(IMBALANCE_FLOOR * self.incident);
+        let allowed = (MOST_IMBALANCE * self.spent())
+            .max(IMBALANCE_FLOOR * (self.incident + self.supplied()));
         (self.imbalance().abs() > allowed).then(|| {
             let percent = figures(100.0 * self.imbalance().abs() / self.incident, 2);
             let at = hertz(frequency);

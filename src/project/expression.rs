@@ -10,10 +10,12 @@
 use super::limits::EXPRESSION_DEPTH;
 use crate::diagnostic::{Code, Diagnostic, suggest};
 use crate::units::{Dimension, UNITS, Unit};
+use num_complex::Complex64;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
 const FUNCTIONS: [&str; 4] = ["sqrt", "sin", "cos", "floor"];
+const COMPLEX_FORM: &str = "write it like \"15 - 150j\"";
 /// `floor` forgives this much rounding noise, so that 0.3 / 0.1 holds 3 whole steps.
 const FLOOR_NOISE: f64 = 1e-9;
 
@@ -48,8 +50,25 @@ impl Scope {
     }
 
     pub fn evaluate(&self, text: &str) -> Result<Quantity, Diagnostic> {
-        let tokens = tokens(text)?;
-        let mut parser = Parser { rest: &tokens, depth: 0, scope: self };
+        self.value_of(&tokens(text, None)?)
+    }
+
+    /// The ohms of an expression that is linear in j, such as "15 - 150j" or "r + j*x".
+    pub fn impedance(&self, text: &str) -> Result<Complex64, Diagnostic> {
+        let with = |j: f64| {
+            let ohms = self.value_of(&tokens(text, Some(j))?)?;
+            let cause = || format!("this is {}, and no impedance", ohms.dimension.name());
+            self.convert(ohms, Dimension::RESISTANCE).ok_or_else(|| invalid(cause(), COMPLEX_FORM))
+        };
+        let [real, once, twice] = [with(0.0)?, with(1.0)?, with(2.0)?];
+        match (twice - 2.0 * once + real).abs() <= 1e-9 * (real.abs() + once.abs()) {
+            true => Ok(Complex64::new(real, once - real)),
+            false => Err(invalid("j may stand only once in each term", COMPLEX_FORM)),
+        }
+    }
+
+    fn value_of(&self, tokens: &[Token]) -> Result<Quantity, Diagnostic> {
+        let mut parser = Parser { rest: tokens, depth: 0, scope: self };
         let quantity = parser.sum()?;
         parser.rest.first().map_or(Ok(quantity), |&token| Err(out_of_place(token)))
     }
@@ -76,7 +95,7 @@ pub fn is_identifier(name: &str) -> bool {
 /// The names in an expression, other than units.
 pub fn names(text: &str) -> Result<Vec<&str>, Diagnostic> {
     let name = |token| if let Token::Name(name) = token { Some(name) } else { None };
-    Ok(tokens(text)?.into_iter().filter_map(name).collect())
+    Ok(tokens(text, None)?.into_iter().filter_map(name).collect())
 }
 
 fn starts_name(c: char) -> bool {
@@ -94,12 +113,22 @@ enum Token<'a> {
     Sign(char),
 }
 
-fn tokens(text: &str) -> Result<Vec<Token<'_>>, Diagnostic> {
+/// `j` is the real number that stands for the imaginary unit, where that is allowed.
+fn tokens(text: &str, j: Option<f64>) -> Result<Vec<Token<'_>>, Diagnostic> {
     let mut tokens = Vec::new();
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
-        let (token, after) = if first.is_ascii_digit() || first == '.' {
-            number(rest)?
+        let starts_number = |c: char| c.is_ascii_digit() || c == '.';
+        let (token, after) = if starts_number(first) {
+            number(rest, j)?
+        } else if let Some((j, after)) = j.zip(rest.strip_prefix('j'))
+            && !after.starts_with(starts_name)
+        {
+            let is_factor = after.trim_start().starts_with(starts_number);
+            tokens.push(Token::Number(Quantity::bare(j)));
+            tokens.extend(is_factor.then_some(Token::Sign('*')));
+            rest = after.trim_start();
+            continue;
         } else if starts_name(first) {
             let (name, after) = split_while(rest, continues_name);
             (Token::Name(name), after)
@@ -123,7 +152,7 @@ fn split_while(text: &str, belongs: impl Fn(char) -> bool) -> (&str, &str) {
 }
 
 /// The number that `text` starts with, and its unit if one follows.
-fn number(text: &str) -> Result<(Token<'_>, &str), Diagnostic> {
+fn number(text: &str, j: Option<f64>) -> Result<(Token<'_>, &str), Diagnostic> {
     let (_, mut after) = split_while(text, |c| c.is_ascii_digit() || c == '.');
     if let Some(exponent) = after.strip_prefix(['e', 'E']) {
         let unsigned = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
@@ -134,9 +163,12 @@ fn number(text: &str) -> Result<(Token<'_>, &str), Diagnostic> {
         }
     }
     let digits = &text[..text.len() - after.len()];
-    let value: f64 = digits.parse().map_err(|_| {
+    let mut value: f64 = digits.parse().map_err(|_| {
         invalid(format!("`{digits}` is not a number"), "write it like 2.46 or 1e-3")
     })?;
+    if let (Some(j), ("j", rest)) = (j, split_while(after.trim_start(), continues_name)) {
+        (value, after) = (value * j, rest);
+    }
     if !after.trim_start().starts_with(starts_name) {
         return Ok((Token::Number(Quantity::bare(value)), after));
     }

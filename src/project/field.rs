@@ -97,7 +97,10 @@ impl<'a> Field<'a> {
 
     /// The file that the field names.
     pub fn input_path(self) -> Read<PathBuf> {
-        let name = self.text()?;
+        self.path_of(self.text()?)
+    }
+
+    pub fn path_of(self, name: &str) -> Read<PathBuf> {
         if name.contains(char::is_control) {
             let meant = format!("{name:?}");
             let meant = meant.trim_matches('"');

@@ -1,4 +1,4 @@
-//! The layout and stack files that a project names. Each is read once.
+//! The layout, stack and Touchstone files that a project names. Each is read once.
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -101,7 +101,7 @@ pub const PROJECT: Keys = Keys {
         key("shape", List(&Table(&SHAPE), 0), "Metal, merged in file order."),
         key("via", List(&Table(&VIA), 0), "Solid vias, which join every metal that they touch."),
         key("port", List(&PORT, 1), "Ports, numbered from 1 in file order.").required(),
-        key("part", List(&PART, 0), "Lumped resistors, inductors and capacitors."),
+        key("part", List(&PART, 0), "Resistors, inductors, capacitors and Touchstone models."),
         key("mesh", Table(&MESH), "Overrides of the automatic mesh."),
         key("solve", Table(&SOLVE), "How to solve. Flags of the same name win."),
     ],
@@ -242,7 +242,8 @@ const fn pair(name: &'static str, help: &'static str) -> Key {
     key(name, Pair, help).required()
 }
 
-const PORT: Form = Either(&[Table(&LINE_PORT), Table(&GAP_PORT), Table(&LUMPED_PORT)]);
+const PORT: Form =
+    Either(&[Table(&LINE_PORT), Table(&GAP_PORT), Table(&LUMPED_PORT), Table(&PIN_PORT)]);
 pub const LINE_PORT: Keys = Keys {
     title: "a line port",
     known: &[
@@ -250,7 +251,11 @@ pub const LINE_PORT: Keys = Keys {
         LAYER,
         key("kind", Word(|| vec!["line"]), "A line that enters through a straight metal edge."),
         NAME,
-        key("impedance", Number, "The reference of S: ohms (50), or \"line\" for the feed's own."),
+        key(
+            "impedance",
+            Number,
+            "The reference of S: ohms (50), maybe complex, or \"line\" for the feed's own.",
+        ),
         key("shift", Number, "Moves the reference plane inward."),
         key("grounds", List(&Table(&PLACE), 0), "Where drawn ground meets the port plane."),
     ],
@@ -258,25 +263,45 @@ pub const LINE_PORT: Keys = Keys {
 pub const GAP_PORT: Keys =
     table("a gap port", &[AT, LAYER, GAP.required(), NAME, IMPEDANCE, DIRECTION]);
 pub const LUMPED_PORT: Keys =
-    table("a lumped port", &[AT, LAYER, LUMPED.required(), NAME, IMPEDANCE, RETURN, RADIUS]);
-const PART: Form = Either(&[Table(&GAP_PART), Table(&LUMPED_PART)]);
+    table("a lumped port", &[AT, LAYER, LUMPED.required(), NAME, IMPEDANCE, RETURN, RADIUS, WIDTH]);
+pub const PIN_PORT: Keys =
+    table("a pin", &[AT, LAYER, PIN.required(), NAME, IMPEDANCE, RETURN, RADIUS, WIDTH]);
+const PART: Form = Either(&[Table(&GAP_PART), Table(&LUMPED_PART), Table(&FILE_PART)]);
 pub const GAP_PART: Keys =
     table("a part in a gap", &[AT, LAYER, GAP, NAME, DIRECTION, OHMS, HENRIES, FARADS]);
-pub const LUMPED_PART: Keys =
-    table("a lumped part", &[AT, LAYER, LUMPED, NAME, RETURN, RADIUS, OHMS, HENRIES, FARADS]);
+pub const LUMPED_PART: Keys = table(
+    "a lumped part",
+    &[AT, LAYER, LUMPED_OR_PIN, NAME, RETURN, RADIUS, WIDTH, OHMS, HENRIES, FARADS],
+);
+pub const FILE_PART: Keys = Keys {
+    title: "a part from a file",
+    known: &[
+        key("file", Text, "A Touchstone file. {name} in it stands for a parameter's value.")
+            .required(),
+        key("pins", List(&Table(&PART_PIN), 1), "One for each of the file's ports.").required(),
+        NAME,
+    ],
+};
+pub const PART_PIN: Keys = table("a part's pin", &[AT, LAYER, RETURN, RADIUS, WIDTH]);
+pub const TERMINAL: Keys = table("a return", &[AT, LAYER, RADIUS, WIDTH]);
 pub const PLACE: Keys = table("a place on a metal", &[AT, LAYER]);
 const AT: Key = pair("at", "[x, y]");
 const GAP: Key = key("kind", Word(|| vec!["gap"]), "In a cut across a strip.");
 const LUMPED: Key = key("kind", Word(|| vec!["lumped"]), "From a return to a terminal.");
+const PIN: Key = key("kind", Word(|| vec!["pin"]), "An ideal terminal, with no probe.");
+const LUMPED_OR_PIN: Key =
+    key("kind", Word(|| vec!["lumped", "pin"]), "With a probe, or with none.");
 const NAME: Key = key("name", Text, "Shown in the outputs.");
-const IMPEDANCE: Key = key("impedance", Number, "The reference of S, in ohms. The default is 50.");
+const IMPEDANCE: Key =
+    key("impedance", Number, "The reference of S: ohms (50), such as 75 or \"15 - 150j\".");
 const DIRECTION: Key = pair("direction", "[dx, dy] of positive current.");
 const RETURN: Key = key(
     "return",
-    Either(&[Word(|| vec!["below", "above"]), Table(&PLACE)]),
-    "The negative terminal. The default is \"below\".",
+    Either(&[Word(|| vec!["below", "above"]), Table(&TERMINAL), List(&Table(&TERMINAL), 1)]),
+    "The negative terminal, or several. The default is \"below\".",
 );
 const RADIUS: Key = key("radius", Number, "The radius of a terminal that lies inside metal.");
+const WIDTH: Key = key("width", Number, "Of a terminal on an edge. The default is the whole edge.");
 const OHMS: Key = key("resistance", Number, "In ohms, in series.");
 const HENRIES: Key = key("inductance", Text, "In series, such as \"2.2 nH\".");
 const FARADS: Key = key("capacitance", Text, "In series, such as \"1.5 pF\".");

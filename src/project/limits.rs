@@ -11,6 +11,10 @@ pub const IMPORTS: usize = 256;
 pub const STACK_ENTRIES: usize = 100;
 pub const PORTS: usize = 64;
 pub const PARTS: usize = 128;
+/// The places that ports and parts are attached to, together.
+pub const PLACES: usize = PORTS + PARTS;
+pub const RETURNS: usize = 16;
+pub const TOUCHSTONE_BYTES: usize = 200_000_000;
 pub const FREQUENCIES: usize = 100_001;
 /// Frequencies times ports squared, which sets the size of the results.
 pub const S_ENTRIES: usize = 10_000_000;

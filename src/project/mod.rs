@@ -1,5 +1,6 @@
 //! The project file, resolved once into checked values in SI units.
 
+mod connections;
 mod document;
 mod expression;
 mod field;
@@ -11,6 +12,7 @@ mod limits;
 mod materials;
 mod nets;
 mod parameters;
+mod parts;
 mod placing;
 mod ports;
 mod ready;
@@ -19,10 +21,11 @@ mod shapes;
 mod stack;
 mod stack_file;
 mod sweep;
-
+mod terminals;
 mod vias;
 
 pub use files::Files;
+pub(crate) use parts::span_of;
 pub(crate) use ports::{Port, Reference};
 pub(crate) use ready::Process;
 pub(crate) use stack::{StackEntry, Substance};
@@ -35,7 +38,7 @@ use crate::options::Options;
 use crate::units::Unit;
 use field::{Read, Table};
 use planarem_media::{REFERENCE_OHMS, SPEED_OF_LIGHT};
-use planarem_network::FrequencyPoints;
+use planarem_network::{FrequencyPoints, Part};
 
 use std::path::Path;
 use std::str::FromStr;
@@ -115,7 +118,7 @@ impl Project {
         drawing.read(root, &stackup)?;
         let mut geometry = geometry::Geometry::new(root.whole, &drawing, &stackup)?;
         vias::add(&mut geometry, &drawing.vias, &stackup, wavelength)?;
-        let connections = ports::read(root, &stackup, &geometry, wavelength)?;
+        let connections = ports::read(root, &stackup, &geometry, sweep::band(&rows))?;
         let mesh = root.optional("mesh", |field| settings::mesh(field, top))?.unwrap_or_default();
         let sizing_span = mesh.span.clone().unwrap_or(section("sweep")?.span());
         let options = root.optional("solve", settings::solve)?.unwrap_or_default();
@@ -143,14 +146,27 @@ impl Project {
         &self.connections.ports
     }
 
+    pub(crate) fn parts(&self) -> Vec<Part> {
+        self.connections.parts.iter().map(|(part, _)| part.clone()).collect()
+    }
+
     /// What each port is ended in while S is fitted and its resonances are found: its impedance, or
-    /// 50 ohms if that is its line's own.
+    /// 50 ohms if that is complex or its line's own.
     pub(crate) fn terminations(&self) -> Vec<f64> {
         let ohms = |port: &Port| match port.reference {
             Reference::Ohms(ohms) => ohms,
-            Reference::Line => REFERENCE_OHMS,
+            Reference::Line | Reference::Complex(_) => REFERENCE_OHMS,
         };
         self.ports().iter().map(ohms).collect()
+    }
+
+    /// The same for every place of the layout without its parts. With parts they are all 50 ohms, so
+    /// that its solution serves any.
+    pub(crate) fn bare_terminations(&self) -> Vec<f64> {
+        match self.connections.parts.is_empty() {
+            true => self.terminations(),
+            false => vec![REFERENCE_OHMS; self.connections.places.len()],
+        }
     }
 
     /// The lowest and the highest frequency of the sweep.

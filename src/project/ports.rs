@@ -1,29 +1,35 @@
-//! `[[port]]` and `[[part]]`.
+//! `[[port]]`, and the places that ports and parts share.
 
+use super::connections::overlap;
 use super::field::{Field, Read, Table};
 use super::geometry::Geometry;
-use super::keys::{GAP_PART, GAP_PORT, LINE_PORT, LUMPED_PART, LUMPED_PORT};
+use super::keys::{GAP_PORT, LINE_PORT, LUMPED_PORT, PIN_PORT};
 use super::limits;
 use super::placing::{Placer, misplaced};
 use super::stack::Stackup;
 use crate::diagnostic::{Code, Span};
-use crate::units::{Dimension, figures};
+use crate::units::figures;
+use num_complex::Complex64;
 use planarem_geometry::Rect;
-use planarem_media::REFERENCE_OHMS;
-use planarem_mom::{self as mom, LumpedElement, Return};
+use planarem_media::{REFERENCE_OHMS, SPEED_OF_LIGHT};
+use planarem_mom::{self as mom, LumpedPort, Return, Terminal};
+use planarem_network::Part;
 use strum::{IntoStaticStr, VariantArray};
 
 #[derive(Clone, Copy, PartialEq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
-enum Kind {
+pub(super) enum Kind {
     Line,
     Gap,
     Lumped,
+    Pin,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reference {
     Ohms(f64),
+    /// With power waves.
+    Complex(Complex64),
     /// The feed's own impedance at each frequency.
     Line,
 }
@@ -37,19 +43,23 @@ pub struct Port {
 #[derive(Clone, Debug, Default)]
 pub struct Connections {
     pub ports: Vec<Port>,
-    /// The places of the ports, then the places that only lumped elements have.
+    /// The places of the ports, then the places that only parts have.
     pub places: Vec<mom::Port>,
     /// Where the file gives each place.
     pub spans: Vec<Span>,
-    pub parts: Vec<LumpedElement>,
+    /// What messages call each place.
+    names: Vec<String>,
+    /// Each with the name of its file, if it has one.
+    pub parts: Vec<(Part, Option<String>)>,
 }
 
 pub fn read(
     root: Table,
     stackup: &Stackup,
     geometry: &Geometry,
-    wavelength: f64,
+    band: [f64; 2],
 ) -> Read<Connections> {
+    let wavelength = SPEED_OF_LIGHT / (band[1] * stackup.stack.densest_er().sqrt());
     let placer = |name: String| Placer { stackup, geometry, wavelength, name };
     let mut all = Connections::default();
     for (number, entry) in (1..).zip(root.entries("port", limits::PORTS)?) {
@@ -63,15 +73,33 @@ pub fn read(
                 placer.line(table, shift.unwrap_or(0.0))?
             }
             Kind::Gap => placer.gap(table.checked(&GAP_PORT)?)?,
-            Kind::Lumped => placer.lumped(table.checked(&LUMPED_PORT)?)?,
+            Kind::Lumped => mom::Port::Lumped(placer.lumped(table.checked(&LUMPED_PORT)?, false)?),
+            Kind::Pin => mom::Port::Lumped(placer.lumped(table.checked(&PIN_PORT)?, true)?),
         };
         let name = table.optional("name", |field| {
             let name = Some(field.text()?.to_owned());
             let unique = all.ports.iter().all(|port| port.name != name);
             field.require(unique, "unique", "an earlier port has this name").map(|()| name)
         })?;
-        let reference = table.optional("impedance", |field| reference(field, kind))?;
-        all.add_place(table, &placer.name, place)?;
+        let reference = table.optional("impedance", |field| {
+            let own = reference(field, kind)?;
+            let is_mixed = all.ports.iter().any(|port| {
+                use Reference::*;
+                matches!((own, port.reference), (Line, Complex(_)) | (Complex(_), Line))
+            });
+            let cause = "one port is referred to its line and another to a complex impedance";
+            let remedy = "those need waves of different kinds: give the first a number too";
+            if is_mixed { Err(field.error(cause, remedy)) } else { Ok(own) }
+        })?;
+        if let Some(twin) = all.places.iter().position(|known| have_same_terminals(known, &place)) {
+            let shown = geometry.show(entry.context, terminals(&place)[0].0.center());
+            let cause = format!(
+                "{} and {} have the same terminals, at {shown}",
+                all.names[twin], placer.name
+            );
+            return Err(misplaced(table.required("at", "[0, 1.2]")?, cause, "remove one of them"));
+        }
+        all.add_place(table, &placer, place)?;
         let reference = reference.unwrap_or(Reference::Ohms(REFERENCE_OHMS));
         all.ports.push(Port { name: name.flatten(), reference });
     }
@@ -80,103 +108,94 @@ pub fn read(
         return Err(root.whole.error("the project has no ports", remedy));
     }
     for (number, entry) in (1..).zip(root.entries("part", limits::PARTS)?) {
-        let (table, placer) = (entry.any_table("a part")?, placer(format!("part {number}")));
-        let implied = if table.get("direction").is_some() { Kind::Gap } else { Kind::Lumped };
-        let place = match table.optional("kind", Field::choice)?.unwrap_or(implied) {
-            Kind::Gap => placer.gap(table.checked(&GAP_PART)?)?,
-            Kind::Lumped => placer.lumped(table.checked(&LUMPED_PART)?)?,
-            Kind::Line => {
-                let remedy = "use kind = \"gap\" or \"lumped\"";
-                return Err(entry.error("a part cannot be a line", remedy));
-            }
-        };
-        table.optional("name", Field::text)?;
-        // Between the same two terminals, elements are in parallel. In one gap they are in series.
-        let known = all.places.iter().position(|known| have_same_terminals(known, &place));
-        let port = known.unwrap_or(all.places.len());
-        if known.is_none() {
-            all.add_place(table, &placer.name, place)?;
-        }
-        all.parts.push(part(table, port)?);
+        all.add_part(entry, placer(format!("part {number}")), band)?;
     }
     Ok(all)
 }
 
 impl Connections {
-    fn add_place(&mut self, table: Table, name: &str, place: mom::Port) -> Read<()> {
-        let at = table.required("at", "[0, 1.2]")?;
-        let (driven, grounded) = edges_of(&place);
-        for (number, known) in (1..).zip(&self.places) {
-            let (other_driven, other_grounded) = edges_of(known);
-            let has_line =
-                matches!(known, mom::Port::Line(_)) || matches!(place, mom::Port::Line(_));
-            let clashes = |driven: &[mom::Edge], others: &[mom::Edge]| {
-                driven.iter().any(|edge| others.contains(edge))
-            };
-            let is_port = number <= self.ports.len();
-            let other = if is_port { format!("port {number}") } else { "an earlier part".into() };
-            if has_line
-                && (clashes(&driven, &other_driven)
-                    || clashes(&driven, &other_grounded)
-                    || clashes(&other_driven, &grounded))
-            {
-                let cause = format!("{other} and {name} are on the same edge");
-                let remedy = "a line port takes its whole edge: draw a feed for each";
-                return Err(misplaced(at, cause, remedy));
-            }
-            if have_same_terminals(known, &place) {
-                let cause = format!("{other} and {name} have the same terminals");
-                return Err(misplaced(at, cause, "remove one of them"));
+    /// The number of a part's place. Between the same two terminals, parts are in parallel. In one
+    /// gap they are in series.
+    pub(super) fn shared_place(
+        &mut self,
+        table: Table,
+        placer: &Placer,
+        place: mom::Port,
+        is_polar: bool,
+    ) -> Read<usize> {
+        let is_same = |known: &mom::Port| {
+            have_same_terminals(known, &place) && (!is_polar || *known == place)
+        };
+        if let Some(known) = self.places.iter().position(is_same) {
+            return Ok(known);
+        }
+        self.add_place(table, placer, place).map(|()| self.places.len() - 1)
+    }
+
+    fn add_place(&mut self, table: Table, placer: &Placer, place: mom::Port) -> Read<()> {
+        let (at, name, geometry) =
+            (table.required("at", "[0, 1.2]")?, &placer.name, placer.geometry);
+        if self.places.len() == limits::PLACES {
+            let cause = format!("the ports and parts pass the limit of {} places", limits::PLACES);
+            return Err(at.diagnostic(
+                Code::TooLarge,
+                cause,
+                "simulate a smaller part of the layout",
+            ));
+        }
+        let own = terminals(&place);
+        for (other, known) in self.names.iter().zip(&self.places) {
+            let both = [known, &place];
+            let has_line = both.iter().any(|port| matches!(port, mom::Port::Line(_)));
+            let has_pin =
+                both.iter().any(|port| matches!(port, mom::Port::Lumped(own) if own.is_pin));
+            let pairs = terminals(known).into_iter().flat_map(|a| own.iter().map(move |&b| (a, b)));
+            for ((a, is_a_driven), (b, is_b_driven)) in pairs {
+                if !overlap(a, b, geometry.tolerance) {
+                    continue;
+                }
+                if has_line && (is_a_driven || is_b_driven) {
+                    let cause = format!("{other} and {name} are on the same edge");
+                    let remedy = "a line port takes its whole edge: draw a feed for each";
+                    return Err(misplaced(at, cause, remedy));
+                }
+                if has_pin && a != b && (a, b) == (terminals(known)[0].0, own[0].0) {
+                    let [a, b] =
+                        [a, b].map(|terminal| geometry.show(at.context, terminal.center()));
+                    let cause = format!("{other} at {a} and {name} at {b} overlap");
+                    return Err(misplaced(
+                        at,
+                        cause,
+                        "give each a place, or a `width`, of its own",
+                    ));
+                }
             }
         }
         self.places.push(place);
         self.spans.push(at.span());
+        self.names.push(name.clone());
         Ok(())
     }
 }
 
-/// The edges that a port drives, and the edges of its drawn grounds.
-fn edges_of(place: &mom::Port) -> (Vec<mom::Edge>, Vec<mom::Edge>) {
-    let edge = |terminal: &mom::Terminal| {
-        if let mom::Terminal::Edge(edge) = terminal { Some(*edge) } else { None }
-    };
+/// Each with whether the port drives it, as it does all but a line's grounds.
+fn terminals(place: &mom::Port) -> Vec<(Terminal, bool)> {
     match place {
-        mom::Port::Line(line) => (vec![line.edge], line.grounds.clone()),
-        mom::Port::Gap { .. } => Default::default(),
-        mom::Port::Lumped { terminal, back: Return::Terminal(back) } => {
-            ([terminal, back].into_iter().filter_map(edge).collect(), Vec::new())
+        mom::Port::Line(line) => {
+            let grounds = line.grounds.iter().map(|&edge| (Terminal::Edge(edge), false));
+            [(Terminal::Edge(line.edge), true)].into_iter().chain(grounds).collect()
         }
-        mom::Port::Lumped { terminal, .. } => (edge(terminal).into_iter().collect(), Vec::new()),
+        mom::Port::Gap { .. } => Vec::new(),
+        mom::Port::Lumped(port) => port.terminals().map(|terminal| (terminal, true)).collect(),
     }
 }
 
 fn have_same_terminals(a: &mom::Port, b: &mom::Port) -> bool {
-    match *a {
-        mom::Port::Lumped { terminal, back: Return::Terminal(back) } => {
-            a == b || *b == mom::Port::Lumped { terminal: back, back: Return::Terminal(terminal) }
-        }
-        mom::Port::Lumped { .. } => a == b,
-        _ => false,
-    }
-}
-
-fn part(table: Table, port: usize) -> Read<LumpedElement> {
-    let value = |key, dimension, example| {
-        table.optional(key, |field| field.not_negative(dimension, example))
-    };
-    let resistance = value("resistance", Dimension::RESISTANCE, "50")?;
-    let inductance = value("inductance", Dimension::INDUCTANCE, "\"2.2 nH\"")?;
-    let capacitance = value("capacitance", Dimension::CAPACITANCE, "\"1.5 pF\"")?;
-    if let Some(field) = table.get("capacitance") {
-        let remedy = "leave it out for a part with no capacitor in series";
-        field.require(capacitance != Some(0.0), "above 0", remedy)?;
-    }
-    if resistance.or(inductance).or(capacitance).is_none() {
-        let remedy = "add `resistance`, `inductance` or `capacitance`";
-        return Err(table.whole.error("this part has no value", remedy));
-    }
-    let [resistance, inductance] = [resistance, inductance].map(|value| value.unwrap_or(0.0));
-    Ok(LumpedElement { port, resistance, inductance, capacitance })
+    let (mom::Port::Lumped(a), mom::Port::Lumped(b)) = (a, b) else { return false };
+    let reversed =
+        |back| LumpedPort { terminal: back, back: Return::Terminal(a.terminal), ..a.clone() };
+    a == b
+        || matches!(a.back, Return::Terminal(back) if a.other_returns.is_empty() && reversed(back) == *b)
 }
 
 fn reference(field: Field, kind: Kind) -> Read<Reference> {
@@ -185,14 +204,25 @@ fn reference(field: Field, kind: Kind) -> Read<Reference> {
         field.require(kind == Kind::Line, "a number here", remedy)?;
         return Ok(Reference::Line);
     }
-    let ohms = field.ohms()?;
-    let remedy = "write it like 50, or \"line\" for the feed's own";
-    field.require((1e-6..=1e9).contains(&ohms), "from 1e-6 to 1e9 ohm", remedy)?;
-    if !(1.0..=5e3).contains(&ohms) {
-        let cause = format!("a reference of {} ohm is implausible", figures(ohms, 6));
+    let scope = &field.context.scope;
+    let impedance = match (field.ohms(), field.as_text()) {
+        (Err(_), Some(text)) if text.contains('j') => {
+            scope.impedance(text).map_err(|error| error.at(field.span()))?
+        }
+        (ohms, _) => ohms?.into(),
+    };
+    let ohms = impedance.re;
+    let remedy = "write it like 50 or \"15 - 150j\", or \"line\" for the feed's own";
+    field.require(
+        (1e-6..=1e9).contains(&ohms) && impedance.im.abs() <= 1e9,
+        "from 1e-6 to 1e9 ohm",
+        remedy,
+    )?;
+    if !(1.0..=5e3).contains(&impedance.norm()) {
+        let cause = format!("a reference of {} ohm is implausible", figures(impedance.norm(), 6));
         field.warn(Code::ImplausibleValue, cause, remedy);
     }
-    Ok(Reference::Ohms(ohms))
+    Ok(if impedance.im == 0.0 { Reference::Ohms(ohms) } else { Reference::Complex(impedance) })
 }
 
 fn shift(field: Field, geometry: &Geometry) -> Read<f64> {

@@ -223,7 +223,7 @@ mod tests {
                 has_fallen_back: false,
                 solves: 1,
             };
-            let mut journal = Journal::open(None, &plan).unwrap();
+            let mut journal = Journal::open(None, &project, &options).unwrap();
             let outcome = place.run(&plan, Observer::SILENT, |place| {
                 let mut session = Session::new(&plan, place, MeshLevel::Main, Observer::SILENT)?;
                 session.samples(&mut journal, &[6e9])?;

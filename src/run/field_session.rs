@@ -9,9 +9,11 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::error::Error;
 use crate::fields::Fields;
 use crate::options::Options;
-use crate::project::{Project, Reference};
+use crate::project::{Port, Project, Reference, span_of};
 use crate::units::hertz;
+use planarem_network::Part;
 use planarem_solve::Solver;
+use planarem_solve::post::Loads;
 
 impl Project {
     /// Solves the project at `frequency`, in hertz, on the mesh that [`Project::solve`] uses. The
@@ -52,11 +54,27 @@ pub fn require_fields_at(frequency: f64, [lowest, top]: [f64; 2]) -> Result<(), 
     Err(Error::new(Code::FrequencyOutOfRange, cause, remedy))
 }
 
+/// Refuses a frequency below the sweep that a part's file does not reach.
+pub fn require_parts_at(frequency: f64, project: &Project) -> Result<(), Error> {
+    for (part, file) in &project.connections.parts {
+        if let (Part::Table { table, .. }, Some(file)) = (part, file)
+            && !table.covers([frequency; 2])
+        {
+            let cause = format!("there are no fields at {}", hertz(frequency));
+            return Err(Error::new(Code::FrequencyOutOfRange, cause, span_of(file, table)));
+        }
+    }
+    Ok(())
+}
+
 impl<'a> FieldSession<'a> {
     /// `frequencies` are those that will be solved.
     pub fn new(plan: &'a Plan, frequencies: &[f64], observer: Observer<'a>) -> Result<Self, Error> {
         let band = plan.model().band;
-        frequencies.iter().try_for_each(|&frequency| require_fields_at(frequency, band))?;
+        for &frequency in frequencies {
+            require_fields_at(frequency, band)?;
+            require_parts_at(frequency, plan.project)?;
+        }
         device::require_room(plan, MESH)?;
         let place = Placement::new(plan, MESH, frequencies.len())?;
         observer.tell(Event::Stage { total: Some(frequencies.len()) })?;
@@ -85,10 +103,14 @@ impl<'a> FieldSession<'a> {
             Some(solver) => solver,
             none => none.insert(self.place.solver(self.plan)?),
         };
-        let references: Vec<_> = (project.ports().iter())
-            .map(|port| if let Reference::Ohms(ohms) = port.reference { Some(ohms) } else { None })
-            .collect();
-        let response = solver.response(frequency.min(self.band[1]), &references);
+        let reference = |port: &Port| match port.reference {
+            Reference::Ohms(ohms) => Some(ohms.into()),
+            Reference::Complex(ohms) => Some(ohms),
+            Reference::Line => None,
+        };
+        let references: Vec<_> = project.ports().iter().map(reference).collect();
+        let loads = Loads { references: &references, parts: &project.parts() };
+        let response = solver.response(frequency.min(self.band[1]), loads);
         let response = response.map_err(|error| project.failure(error))?;
         self.place.require_trust(response.warnings.iter())?;
         let own = response.warnings.iter().map(|warning| project.placed(warning.clone()));

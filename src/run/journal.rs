@@ -5,10 +5,10 @@
 //! record and all that decides its solution, so a line that is torn, changed or of another run is
 //! passed over.
 
-use super::plan::Plan;
 use crate::diagnostic::Code;
 use crate::error::Error;
 use crate::options::Options;
+use crate::project::Project;
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
 use planarem_mom::Diagnostic;
@@ -59,7 +59,7 @@ fn matrix(rows: &Rows) -> Matrix {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub frequency: f64,
-    /// At the ports' terminations.
+    /// Of the layout without its parts, at its terminations.
     s: Rows,
     probes: Vec<Rows>,
     /// Z0 and the effective permittivity of each port in turn.
@@ -106,10 +106,14 @@ pub struct Journal<'a> {
 }
 
 impl<'a> Journal<'a> {
-    pub fn open(path: Option<&'a Path>, plan: &Plan) -> Result<Self, Error> {
+    pub fn open(
+        path: Option<&'a Path>,
+        project: &Project,
+        options: &Options,
+    ) -> Result<Self, Error> {
         let mut journal = Self { path, key: String::new(), records: HashMap::new() };
         let Some(path) = path else { return Ok(journal) };
-        journal.key = key(plan);
+        journal.key = key(project, options);
         let contents = match fs::read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(journal),
             other => other.map_err(|error| unusable(path, &error))?,
@@ -161,14 +165,18 @@ fn unusable(path: &Path, error: &io::Error) -> Error {
 }
 
 /// A hash of everything that decides a solution, this program included.
-fn key(Plan { project, options, .. }: &Plan) -> String {
+pub fn key(project: &Project, options: &Options) -> String {
     let mesh = &project.mesh;
-    let references: Vec<_> = project.ports().iter().map(|port| port.reference).collect();
     let input = (
         (env!("CARGO_PKG_VERSION"), env!("PLANAREM_SOURCE_HASH")),
-        (project.circuit(), references, &project.rows),
-        (mesh.frequency, mesh.cells_per_wavelength, mesh.cell),
-        Options { threads: None, estimate_error: false, ..*options },
+        (project.circuit(), project.bare_terminations(), &project.rows),
+        (project.band(), mesh.frequency, mesh.cells_per_wavelength, mesh.cell),
+        Options {
+            threads: None,
+            estimate_error: false,
+            variants: 0,
+            ..options.over(project.options)
+        },
     );
     checksum("", &format!("{input:?}"))
 }

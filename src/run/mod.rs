@@ -4,6 +4,7 @@ mod device;
 mod estimate;
 mod field_session;
 mod journal;
+mod layouts;
 mod memory;
 mod observer;
 mod plan;
@@ -14,9 +15,10 @@ mod threads;
 pub use device::before_starting_gpu;
 pub(crate) use device::{MESH, too_large};
 #[cfg(feature = "cli")]
-pub(crate) use field_session::{FieldSession, require_fields_at};
+pub(crate) use field_session::{FieldSession, require_fields_at, require_parts_at};
 #[cfg(feature = "cli")]
 pub(crate) use journal::HEADING as JOURNAL_HEADING;
+pub(crate) use layouts::Layouts;
 pub(crate) use observer::{Event, Observer};
 pub(crate) use plan::Plan;
 pub(crate) use threads::with_options;
@@ -31,31 +33,60 @@ use crate::units::counted;
 use device::{FINER_MESH, Placement};
 use estimate::Checks;
 use journal::{Journal, MeshLevel};
+use layouts::Layout;
 use planarem_network::{self as network, Sample, Sweep};
 use planarem_solve::Method;
 use session::Session;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::PoisonError;
 use std::time::Instant;
 
 impl Project {
     /// Meshes and solves the project. Reads and writes no file, and prints nothing.
     pub fn solve(&self, options: &Options) -> Result<Results, Error> {
-        solve(self, options, None, Observer::SILENT)
+        solve(self, options, Stores::default(), Observer::SILENT)
     }
+}
+
+/// Where a run finds earlier work, and keeps its own.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Stores<'a> {
+    pub journal: Option<&'a Path>,
+    pub layouts: Option<&'a Layouts>,
 }
 
 pub(crate) fn solve(
     project: &Project,
     options: &Options,
-    journal: Option<&Path>,
+    Stores { journal, layouts }: Stores,
     observer: Observer,
 ) -> Result<Results, Error> {
+    let solves_with_parts = options.estimate_error || solves_chosen_rows(project, options);
+    let layouts = layouts.filter(|_| !project.connections.parts.is_empty() && !solves_with_parts);
+    let slot = layouts.map(|all| all.slot(project, options)).unwrap_or_default();
+    // Outside the pool, whose threads take up other variants' work while they wait.
+    let layout = &mut *slot.lock().unwrap_or_else(PoisonError::into_inner);
     with_options(options, || {
         let (started, warnings, seconds) = (Instant::now(), Warnings::default(), BTreeMap::new());
         Run { project, observer, warnings, seconds, started, phase_started: started }
-            .finish(options, journal)
+            .finish(options, journal, layout)
     })
+}
+
+/// Whether every row is to be solved, and the parts have a say in which rows there are.
+fn solves_chosen_rows(project: &Project, options: &Options) -> bool {
+    options.over(project.options).sampling == Some(Sampling::Every)
+        && project.rows.open_range.is_some()
+        && !project.connections.parts.is_empty()
+}
+
+/// The sweep with the parts attached.
+fn loaded(project: &Project, bare: &Sweep) -> Sweep {
+    match &project.parts()[..] {
+        [] => bare.clone(),
+        parts => bare.with_parts(&project.rows, parts, &project.terminations()),
+    }
 }
 
 /// What a run gathers on its way.
@@ -82,36 +113,77 @@ impl Run<'_> {
         *self.seconds.entry(name).or_default() += started.elapsed().as_secs_f64();
     }
 
-    fn finish(mut self, options: &Options, journal: Option<&Path>) -> Result<Results, Error> {
+    fn finish(
+        mut self,
+        options: &Options,
+        journal: Option<&Path>,
+        kept: &mut Option<Layout>,
+    ) -> Result<Results, Error> {
         // These may explain why meshing fails.
         self.warn(self.project.warnings.clone())?;
         let plan = Plan::new(self.project, options)?;
         self.warn(plan.warnings())?;
-        device::require_room(&plan, MESH)?;
-        let finer = options.estimate_error.then(|| plan.finer()).transpose()?;
-        finer.iter().try_for_each(|finer| device::require_room(finer, FINER_MESH))?;
-        let mut journal = Journal::open(journal, &plan)?;
-        self.end_phase("mesh");
-
-        let place = Placement::new(&plan, MESH, plan.expected_solves())?;
-        let (mut results, sweep, main) =
-            place.run(&plan, self.observer, |place| self.sweep(&plan, place, &mut journal))?;
-        if let Some(finer) = finer {
-            self.estimate(&finer, &mut journal, (&sweep, &main), &mut results.summary)?;
-        }
+        let mut results = match kept {
+            Some(layout) => {
+                self.end_phase("mesh");
+                (layout.summary.solves, layout.summary.resumed) = (0, layout.records.len());
+                let sweep = loaded(self.project, &layout.sweep);
+                self.end_phase("sweep");
+                self.results(layout, &sweep)?
+            }
+            None => self.solve(&plan, journal, kept)?,
+        };
         self.seconds.insert("total", self.started.elapsed().as_secs_f64());
         results.summary.seconds = self.seconds;
         results.summary.warnings = self.warnings;
         Ok(results)
     }
 
-    /// Also returns what an error estimate needs of the main mesh.
+    fn solve(
+        &mut self,
+        plan: &Plan,
+        journal: Option<&Path>,
+        kept: &mut Option<Layout>,
+    ) -> Result<Results, Error> {
+        device::require_room(plan, MESH)?;
+        let finer = plan.options.estimate_error.then(|| plan.finer()).transpose()?;
+        finer.iter().try_for_each(|finer| device::require_room(finer, FINER_MESH))?;
+        let mut journal = Journal::open(journal, self.project, &plan.options)?;
+        self.end_phase("mesh");
+
+        let place = Placement::new(plan, MESH, plan.expected_solves())?;
+        let (layout, sweep, main) =
+            place.run(plan, self.observer, |place| self.sweep(plan, place, &mut journal))?;
+        let mut results = self.results(kept.insert(layout), &sweep)?;
+        if let Some(finer) = finer {
+            self.estimate(&finer, &mut journal, (&sweep, &main), &mut results.summary)?;
+        }
+        Ok(results)
+    }
+
+    /// `sweep` is the layout's, with the parts attached.
+    fn results(&mut self, layout: &Layout, sweep: &Sweep) -> Result<Results, Error> {
+        let (matrices, references) = review::referred(self.project, sweep)?;
+        self.warn(review::solver_warnings(self.project, layout.records.iter().collect()))?;
+        self.warn(review::sweep_warnings(&layout.sweep, sweep))?;
+        let summary = Summary {
+            threads: rayon::current_num_threads(),
+            resonances: sweep.resonances.iter().map(Resonance::of).collect(),
+            frequencies_hz: sweep.frequencies.clone(),
+            waves: if review::has_power_waves(self.project) { "power" } else { "travelling" },
+            ports: port_entries(self.project, sweep),
+            ..layout.summary.clone()
+        };
+        Ok(Results { matrices, references, summary })
+    }
+
+    /// Also returns the sweep with the parts attached, and what an error estimate needs of the main mesh.
     fn sweep(
         &mut self,
         plan: &Plan,
         place: &Placement,
         journal: &mut Journal,
-    ) -> Result<(Results, Sweep, Vec<Sample>), Error> {
+    ) -> Result<(Layout, Sweep, Vec<Sample>), Error> {
         let (project, observer) = (self.project, self.observer);
         let (unknowns, device_name, device_reason) =
             (plan.model().unknowns(), place.selection.device_name(), place.device_reason());
@@ -130,30 +202,38 @@ impl Run<'_> {
         self.end_phase("prepare");
 
         let mut session = Session::new(plan, place, MeshLevel::Main, observer)?;
+        let solves_rows_later = solves_chosen_rows(project, &plan.options);
         let strategy = match sampling {
-            Sampling::Adaptive => network::Sampling::Adaptive,
-            Sampling::Every => network::Sampling::Every,
+            Sampling::Every if !solves_rows_later => network::Sampling::Every,
+            _ => network::Sampling::Adaptive,
         };
         if project.rows.are_searched(strategy) {
-            let started = session.solver.start_probing(project.band(), &project.terminations());
+            let started =
+                session.solver.start_probing(project.band(), &project.bare_terminations());
             started.map_err(|error| project.failure(error))?;
         }
         let batch = session.solver.batch();
-        let sweep =
-            network::sweep(&project.rows, strategy, batch, |f| session.samples(journal, f))?;
+        let solve = |frequencies: &[f64]| session.samples(journal, frequencies);
+        let mut bare =
+            match project.connections.parts.is_empty() && !review::has_power_waves(project) {
+                true => network::sweep(&project.rows, strategy, batch, solve)?,
+                false => network::close_sweep(&project.rows, strategy, batch, solve)?,
+            };
+        let mut sweep = loaded(project, &bare);
+        if solves_rows_later {
+            sweep.samples = session.loaded_samples(journal, &sweep.frequencies)?;
+            bare.solved.extend(sweep.frequencies.iter().filter(|f| !sweep.solved.contains(f)));
+        }
         let mut for_estimate = Vec::new();
         let (solves, statistics) = (session.solves, session.solver.statistics());
         self.end_phase("sweep");
         if plan.options.estimate_error {
             observer.tell(Event::Stage { total: None })?;
             for_estimate =
-                session.samples(journal, &Checks::choose(&sweep).on_main_mesh(&sweep))?;
+                session.loaded_samples(journal, &Checks::choose(&sweep).on_main_mesh(&sweep))?;
         }
-        let (matrices, references) = review::referred(project, &sweep)?;
-        let solved = sweep.solved.iter().filter_map(|&f| journal.get(session.pass, f));
-        self.warn(review::solver_warnings(project, solved.clone().collect()))?;
-        self.warn(review::sweep_warnings(&sweep))?;
-
+        let solved = bare.solved.iter().filter_map(|&f| journal.get(session.pass, f));
+        let records: Vec<_> = solved.cloned().collect();
         self.seconds.extend(statistics.seconds);
 
         let solver_reason = place.solver_reason().unwrap_or_else(|| {
@@ -170,10 +250,9 @@ impl Run<'_> {
             version: env!("CARGO_PKG_VERSION"),
             unknowns,
             solves,
-            resumed: sweep.solved.len() - solves,
+            resumed: records.len() - solves,
             accuracy: plan.options.accuracy.unwrap_or_default().into(),
             sampling: sampling.into(),
-            threads: rayon::current_num_threads(),
             device: place.device().into(),
             device_name,
             device_reason,
@@ -181,16 +260,10 @@ impl Run<'_> {
             solver_reason,
             zero_share: statistics.threshold.map(|(pattern, _)| pattern.zeros()),
             most_iterations: statistics.most_iterations,
-            largest_residual: solved.map(|record| record.residual).fold(0.0, f64::max),
-            seconds: BTreeMap::new(),
-            warnings: Warnings::default(),
-            resonances: sweep.resonances.iter().map(Resonance::of).collect(),
-            error_estimate: None,
-            frequencies_hz: sweep.frequencies.clone(),
-            ports: port_entries(project, &sweep),
-            fields: Vec::new(),
+            largest_residual: records.iter().map(|record| record.residual).fold(0.0, f64::max),
+            ..Summary::default()
         };
-        Ok((Results { matrices, references, summary }, sweep, for_estimate))
+        Ok((Layout { sweep: bare, records, summary }, sweep, for_estimate))
     }
 
     fn estimate(
@@ -208,7 +281,7 @@ impl Run<'_> {
         let (samples, doubts) = place.run(finer, observer, |place| {
             observer.tell(Event::Stage { total: Some(count) })?;
             let mut session = Session::new(finer, place, MeshLevel::Finer, observer)?;
-            let samples = session.samples(journal, &checks.frequencies)?;
+            let samples = session.loaded_samples(journal, &checks.frequencies)?;
             let solved = checks.frequencies.iter().filter_map(|&f| journal.get(session.pass, f));
             Ok((samples, review::solver_warnings(finer.project, solved.collect())))
         })?;

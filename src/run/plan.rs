@@ -133,8 +133,6 @@ impl Project {
             vias: self.geometry.vias.clone(),
             nets: self.geometry.nets.clone(),
             ports: self.connections.places.clone(),
-            external_ports: self.ports().len(),
-            lumped_elements: self.connections.parts.clone(),
         }
     }
 

@@ -10,7 +10,9 @@ use num_complex::Complex64;
 use planarem_linalg::Matrix;
 use planarem_media::REFERENCE_OHMS;
 use planarem_network::touchstone::References;
-use planarem_network::{Outcome, Sample, Sweep, asymmetry, largest_singular_value, renormalise};
+use planarem_network::{
+    Outcome, Sample, Sweep, asymmetry, largest_singular_value, power_waves, renormalise,
+};
 use std::collections::BTreeMap;
 
 const MOST_GAIN: f64 = 1.003;
@@ -27,6 +29,7 @@ fn impedances(project: &Project, sample: &Sample) -> Vec<Complex64> {
     ports
         .map(|(index, port)| match port.reference {
             Reference::Ohms(ohms) => ohms.into(),
+            Reference::Complex(ohms) => ohms,
             Reference::Line => line(sample, index)[0],
         })
         .collect()
@@ -37,9 +40,16 @@ pub fn at_references(project: &Project, sample: &Sample) -> Matrix {
     // A port whose reference is fixed has it already, so it is left as one of 50 ohms would be.
     let change = |(index, port): (usize, &Port)| match port.reference {
         Reference::Ohms(_) => REFERENCE_OHMS.into(),
+        Reference::Complex(ohms) => ohms,
         Reference::Line => line(sample, index)[0],
     };
-    renormalise(&sample.s, &Vec::from_iter(project.ports().iter().enumerate().map(change)))
+    let references: Vec<_> = project.ports().iter().enumerate().map(change).collect();
+    let s = renormalise(&sample.s, &references);
+    if has_power_waves(project) { power_waves(&s, &references) } else { s }
+}
+
+pub fn has_power_waves(project: &Project) -> bool {
+    project.ports().iter().any(|port| matches!(port.reference, Reference::Complex(_)))
 }
 
 pub fn referred(project: &Project, sweep: &Sweep) -> Result<(Vec<Matrix>, References), Error> {
@@ -54,6 +64,7 @@ pub fn referred(project: &Project, sweep: &Sweep) -> Result<(Vec<Matrix>, Refere
     }
     let references = match project.ports().iter().any(|port| port.reference == Reference::Line) {
         true => References::PerFrequency(table),
+        false if has_power_waves(project) => References::Power(table[0].clone()),
         false => References::Fixed(table[0].iter().map(|ohms| ohms.re).collect()),
     };
     Ok((matrices, references))
@@ -74,6 +85,10 @@ pub fn solver_warnings(project: &Project, mut records: Vec<&Record>) -> Vec<Diag
             let group =
                 groups.entry((warning.code, warning.place)).or_insert((warning, Vec::new()));
             group.1.push(record.frequency);
+            // Its doubt grows with the frequency.
+            if warning.code == Code::LeakyFeed {
+                group.0 = warning;
+            }
         }
     }
     let merged = groups.into_values().map(|(warning, mut frequencies)| {
@@ -84,8 +99,9 @@ pub fn solver_warnings(project: &Project, mut records: Vec<&Record>) -> Vec<Diag
     merged.collect()
 }
 
-/// Warnings for a sweep that breaks passivity or reciprocity, or whose fits failed.
-pub fn sweep_warnings(sweep: &Sweep) -> Vec<Diagnostic> {
+/// Warnings for a layout whose `sweep` breaks passivity or reciprocity, or whose fits failed. Its parts
+/// may do either.
+pub fn sweep_warnings(sweep: &Sweep, loaded: &Sweep) -> Vec<Diagnostic> {
     let exceeding = |code, measure: fn(&Matrix) -> f64, bound: f64, what: &str| {
         // At the terminations, since with complex references a passive circuit can show gain.
         let values = sweep.samples.iter().map(|sample| measure(&sample.s));
@@ -104,7 +120,7 @@ pub fn sweep_warnings(sweep: &Sweep) -> Vec<Diagnostic> {
         let remedy = "a resonance between two rows may be missed: narrow the band";
         Diagnostic::new(Code::FitFailed, cause, remedy)
     });
-    let unfinished = sweep.is_search_unfinished.then(|| {
+    let unfinished = loaded.is_search_unfinished.then(|| {
         let cause = "the search for resonances did not finish, so a narrow one may be missing";
         Diagnostic::new(Code::UnfinishedSearch, cause, "narrow the band")
     });
@@ -131,8 +147,9 @@ mod tests {
             resonances: vec![],
             outcome: Outcome::Solved,
             is_search_unfinished: false,
+            curve: None,
         };
-        let warnings = sweep_warnings(&sweep);
+        let warnings = sweep_warnings(&sweep, &sweep);
         warnings.into_iter().map(|warning| warning.cause).collect()
     }
 

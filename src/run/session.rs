@@ -6,7 +6,7 @@ use super::observer::{Event, Observer};
 use super::plan::Plan;
 use crate::error::Error;
 use crate::project::Project;
-use planarem_network::Sample;
+use planarem_network::{Sample, attach};
 use planarem_solve::Solver;
 
 pub struct Session<'a> {
@@ -32,6 +32,19 @@ impl<'a> Session<'a> {
         Ok(Self { solver, project, pass, place, solves: 0, answered: 0, observer })
     }
 
+    /// With the parts attached.
+    pub fn loaded_samples(
+        &mut self,
+        journal: &mut Journal,
+        frequencies: &[f64],
+    ) -> Result<Vec<Sample>, Error> {
+        let (bare, parts) = (self.samples(journal, frequencies)?, self.project.parts());
+        let terminations = self.project.terminations();
+        let loaded = |(sample, &frequency)| attach(sample, &parts, &terminations, frequency);
+        Ok(if parts.is_empty() { bare } else { bare.iter().zip(frequencies).map(loaded).collect() })
+    }
+
+    /// Of the layout alone.
     pub fn samples(
         &mut self,
         journal: &mut Journal,
@@ -45,7 +58,7 @@ impl<'a> Session<'a> {
             let solutions =
                 self.solver.solve(batch).map_err(|error| self.project.failure(error))?;
             for (&frequency, solution) in batch.iter().zip(&solutions) {
-                let record = Record::new(frequency, solution, &self.project.terminations());
+                let record = Record::new(frequency, solution, &self.project.bare_terminations());
                 if !record.is_finite() {
                     return Err(Error::not_finite(frequency));
                 }

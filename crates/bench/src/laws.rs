@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Seeds {
-    /// How many random projects `laws` and `connections` try
+    /// How many random projects `laws`, `port-laws` and `connections` try
     #[arg(long, default_value_t = 100)]
     count: u64,
     /// The seed of the first
@@ -37,6 +37,14 @@ impl Seeds {
 
 pub fn laws(machine: &Machine, seeds: &Seeds) -> Outcome {
     let laws = Law::ON_ONE_DEVICE.into_iter().chain(machine.gpu.as_ref().map(|_| Law::OtherDevice));
+    tally(machine, seeds, laws)
+}
+
+pub fn ports(machine: &Machine, seeds: &Seeds) -> Outcome {
+    tally(machine, seeds, Law::OF_PORTS.into_iter())
+}
+
+fn tally(machine: &Machine, seeds: &Seeds, laws: impl Iterator<Item = Law>) -> Outcome {
     // Each with its worst breach, and the number beyond its bound.
     let mut tallies: Vec<_> = laws.map(|law| (law, 0.0_f64, 0)).collect();
     let mut refused = 0;

@@ -46,6 +46,8 @@ enum Table {
     Fast,
     /// Random circuits against the laws that need no referee
     Laws,
+    /// The same, against only those laws that a port is the likeliest to break
+    PortLaws,
     /// Random layouts against the connections that were drawn
     Connections,
 }
@@ -81,6 +83,7 @@ fn main() -> Outcome {
             Table::Ports => large::ports(&machine),
             Table::Fast => large::agreement(&machine),
             Table::Laws => laws::laws(&machine, &seeds),
+            Table::PortLaws => laws::ports(&machine, &seeds),
             Table::Connections => laws::connections(&machine, &seeds),
         }?;
     }

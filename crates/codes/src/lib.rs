@@ -59,6 +59,9 @@ pub enum Code {
     LongSource,
     ShortedSource,
     IdealConnection,
+    WideTerminal,
+    LongProbe,
+    CoarsePart,
     LowMeshFrequency,
 
     // Warnings about layout files.

@@ -39,9 +39,13 @@ pub fn circuit(seed: u64) -> Design {
     }
     for ([side, width], metal) in sides.into_iter().zip([0, last]) {
         let line = Kind::Line { width, shift: random.pick(&[0.0, 0.5]), grounds: grounds.clone() };
-        let (x, kind) = match random.pick(&[0, 0, 0, 1, 2]) {
+        let (x, kind) = match random.pick(&[0, 0, 0, 0, 1, 2, 3, 4]) {
             1 if !is_coplanar => (END, Kind::Probe(None)),
             2 if !is_coplanar => (END - width / 2.0, Kind::Probe(Some(width / 4.0))),
+            choice @ 3.. => {
+                let returns = grounds.iter().map(|&[y, _]| y).collect();
+                (END, Kind::Pin { width: (choice == 4).then_some(width / 2.0), returns })
+            }
             _ => (END, line),
         };
         design.ports.push(Port { metal, at: [side * x, 0.0], kind });
@@ -115,15 +119,13 @@ fn branch(design: &mut Design, random: &mut Random, width: f64) {
     }
 }
 
-/// Each as its y and its width. Two vias hold each to the plane.
+/// Each as its y and its width. A fence of vias holds each to the plane.
 fn coplanar_grounds(design: &mut Design, random: &mut Random, track: f64) -> Vec<[f64; 2]> {
     let (width, role) = (random.length(0.5, 0.9), via(random, None));
     let offset = (track + width) / 2.0 + random.length(0.15, 0.3);
     for y in [-offset, offset] {
         design.draw(Role::Metal(0), Outline::strip([-END, END], y, width));
-        for x in [-2.0, 2.0] {
-            design.draw(role, Outline::Circle([x, y], 0.12));
-        }
+        design.fence(role, [-END, END], y);
     }
     vec![[-offset, width], [offset, width]]
 }

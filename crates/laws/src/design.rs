@@ -5,6 +5,8 @@ use std::fmt;
 
 pub type Point = [f64; 2];
 
+pub const FENCE_PITCH: f64 = 1.2;
+
 /// Lengths are in millimetres, and frequencies and conductivities in SI units, before `scale`.
 #[derive(Clone, Debug)]
 pub struct Design {
@@ -81,6 +83,8 @@ pub enum Kind {
     Gap,
     /// A probe to the ground plane, under an edge or a disc of this radius.
     Probe(Option<f64>),
+    /// On an edge, or on a part of it of this width. Its returns are the planes, or edges at these y.
+    Pin { width: Option<f64>, returns: Vec<f64> },
     /// An ideal connection from an edge of the same metal.
     Bridge(Point),
 }
@@ -114,6 +118,15 @@ impl Design {
 
     pub(crate) fn draw(&mut self, role: Role, outline: Outline) {
         self.shapes.push(Shape { role, outline });
+    }
+
+    /// A row of vias along x, over a whole number of pitches.
+    pub(crate) fn fence(&mut self, role: Role, [start, end]: [f64; 2], y: f64) {
+        let count = ((end - start).abs() / FENCE_PITCH).round();
+        for via in 0..count as u32 {
+            let x = start + (end - start) * (f64::from(via) + 0.5) / count;
+            self.draw(role, Outline::Circle([x, y], 0.12));
+        }
     }
 
     /// Scaled, with no conductivity above five times copper's, which a project may still hold.
@@ -150,6 +163,9 @@ impl Design {
             match kind {
                 Kind::Line { grounds, .. } => {
                     grounds.iter_mut().for_each(|[y, _]| *y = map([at[0], *y])[1])
+                }
+                Kind::Pin { returns, .. } => {
+                    returns.iter_mut().for_each(|y| *y = map([at[0], *y])[1])
                 }
                 Kind::Bridge(back) => *back = map(*back),
                 Kind::Gap | Kind::Probe(_) => {}
@@ -228,6 +244,13 @@ impl Design {
             Kind::Probe(None) => "kind = 'lumped'".into(),
             Kind::Probe(Some(radius)) => {
                 format!("kind = 'lumped'\nradius = {:?}", radius * self.scale)
+            }
+            Kind::Pin { width, returns } => {
+                let width = width.map(|width| format!("\nwidth = {:?}", width * self.scale));
+                let place = |&y: &f64| format!("{{ at = {:?} }}", self.point([at[0], y]));
+                let places = Vec::from_iter(returns.iter().map(place)).join(", ");
+                let returns = (!places.is_empty()).then(|| format!("\nreturn = [{places}]"));
+                format!("kind = 'pin'{}{}", width.unwrap_or_default(), returns.unwrap_or_default())
             }
             Kind::Bridge(back) => {
                 format!("kind = 'lumped'\nreturn = {{ at = {:?} }}", self.point(*back))

@@ -1,6 +1,6 @@
 //! What must hold of any result, and what must not change it.
 
-use crate::design::{Design, Kind, Layer, Material, Outline, Role, Shape};
+use crate::design::{Design, FENCE_PITCH, Kind, Layer, Material, Outline, Role, Shape};
 use planarem::{Device, Error, Options, Results, Solver};
 use planarem_linalg::Matrix;
 use planarem_network::{asymmetry, delta_s, largest_singular_value};
@@ -41,12 +41,21 @@ impl Law {
         Self::FastSolver,
     ];
 
+    /// Those that a port is the likeliest to break.
+    pub const OF_PORTS: [Self; 5] = [
+        Self::Reciprocity,
+        Self::Passivity,
+        Self::SplittingLayers,
+        Self::AddingAFrequency,
+        Self::LengtheningFeeds,
+    ];
+
     /// The most that S may break it by.
     pub fn bound(self) -> f64 {
         match self {
-            // Those at which a run warns.
-            Self::Reciprocity => 0.002,
-            Self::Passivity | Self::NoLoss => 0.003,
+            Self::Reciprocity | Self::Passivity => 0.002,
+            Self::NoLoss => 0.003,
+            Self::SplittingLayers | Self::AddingAFrequency | Self::LengtheningFeeds => 0.005,
             // The mesh stays, and only the rounding of its integrals may change.
             Self::Moving | Self::Scaling | Self::DrawingInPieces | Self::OtherDevice => 1e-4,
             // The cells or the solver's grid change, and the default mesh aims at this.
@@ -115,7 +124,7 @@ fn changed(mut design: Design, law: Law) -> Design {
         Law::Mirroring => design.map(|[x, y]| [x, -y]),
         Law::Scaling => design.scale *= 0.37,
         Law::AddingAFrequency => design.frequencies.push(2.0 * design.frequencies[1]),
-        Law::LengtheningFeeds => lengthen_feeds(&mut design, 1.3),
+        Law::LengtheningFeeds => lengthen_feeds(&mut design, FENCE_PITCH),
         Law::DrawingInPieces => design.shapes = design.shapes.iter().flat_map(in_pieces).collect(),
         _ => {}
     }
@@ -141,6 +150,7 @@ fn split(layer: Layer) -> Vec<Layer> {
 }
 
 fn lengthen_feeds(design: &mut Design, by: f64) {
+    let mut fences = Vec::new();
     for port in &mut design.ports {
         let Kind::Line { width, shift, grounds } = &mut port.kind else { continue };
         let [x, y] = port.at;
@@ -149,6 +159,12 @@ fn lengthen_feeds(design: &mut Design, by: f64) {
             let outline = Outline::strip([x, port.at[0]], y, width);
             design.shapes.push(Shape { role: Role::Metal(port.metal), outline });
         }
+        fences.extend(grounds.iter().map(|&[y, _]| ([x, port.at[0]], y)));
+    }
+    let via =
+        design.shapes.iter().map(|shape| shape.role).find(|role| matches!(role, Role::Via { .. }));
+    for (role, (span, y)) in via.into_iter().cycle().zip(fences) {
+        design.fence(role, span, y);
     }
 }
 

@@ -20,7 +20,7 @@ pub use ldlt::{factor_symmetric, mirror_upper, solve_symmetric, symmetric_produc
 pub use multifrontal::SparseFactors;
 pub use orthogonal::orthonormal_extension;
 pub use small::{
-    eigen, inverse, joined, least_squares, product, singular_values, solve, stacked,
+    eigen, inverse, joined, least_squares, noise, product, singular_values, solve, stacked,
     symmetric_eigen, transposed_product,
 };
 

@@ -32,6 +32,14 @@ pub fn stacked(a: &Matrix, b: &Matrix) -> Matrix {
     faer::concat![[a], [b]]
 }
 
+/// An entry of a fixed random matrix, from −1 to 1, by SplitMix64.
+pub fn noise(row: usize, column: usize) -> f64 {
+    let z = ((row as u64) << 8 | column as u64).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    (z ^ (z >> 31)) as i64 as f64 / i64::MAX as f64
+}
+
 /// L of the Hermitian L·Lᴴ, with no pivot below `least_pivot`. NaN unless the matrix is finite.
 pub(crate) fn cholesky(mut matrix: Matrix, least_pivot: f64) -> Matrix {
     let size = matrix.nrows();

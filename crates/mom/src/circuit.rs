@@ -1,6 +1,6 @@
 //! What is to be solved. SI units.
 
-use planarem_geometry::segment::middle;
+use planarem_geometry::segment::{length, middle};
 use planarem_geometry::{Point, Ring, Segment};
 use planarem_media::{Conductor, Plate, Stack};
 
@@ -13,10 +13,8 @@ pub struct Circuit {
     pub vias: Vec<Via>,
     /// What the drawing connects, which the mesh is checked against.
     pub nets: Vec<NetLabel>,
-    /// The external ports, then the internal ones that only lumped elements are attached to.
+    /// The project's ports, then those that only parts are attached to.
     pub ports: Vec<Port>,
-    pub external_ports: usize,
-    pub lumped_elements: Vec<LumpedElement>,
 }
 
 #[derive(Clone, Debug)]
@@ -95,7 +93,7 @@ pub struct NetLabel {
     pub net: usize,
 }
 
-/// One whole edge of a metal's ring, in the ring's direction.
+/// In the direction of its metal's ring.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edge {
     pub metal: usize,
@@ -110,11 +108,34 @@ pub enum Port {
         metal: usize,
         cut: Segment,
     },
-    /// Drives current from `back` into `terminal`.
-    Lumped {
-        terminal: Terminal,
-        back: Return,
-    },
+    Lumped(LumpedPort),
+}
+
+/// Drives current from `back` into `terminal`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LumpedPort {
+    pub terminal: Terminal,
+    pub back: Return,
+    /// Further returns, which ideal connections join to the first.
+    pub other_returns: Vec<Terminal>,
+    /// A pin has an ideal connection in place of a probe.
+    pub is_pin: bool,
+}
+
+impl LumpedPort {
+    pub fn returns(&self) -> impl Iterator<Item = Terminal> + Clone + '_ {
+        let first = if let Return::Terminal(first) = self.back { Some(first) } else { None };
+        first.into_iter().chain(self.other_returns.iter().copied())
+    }
+
+    /// Its own, and then its returns.
+    pub fn terminals(&self) -> impl Iterator<Item = Terminal> + Clone + '_ {
+        [self.terminal].into_iter().chain(self.returns())
+    }
+
+    pub fn has_probe(&self) -> bool {
+        !self.is_pin && self.back.end() != End::Metal(self.terminal.metal())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -128,28 +149,43 @@ pub struct LinePort {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Terminal {
+    /// A whole edge, at one potential.
     Edge(Edge),
-    Disc { metal: usize, center: Point, radius: f64 },
+    /// A part of an edge, which current enters evenly.
+    Stretch(Edge),
+    Disc {
+        metal: usize,
+        center: Point,
+        radius: f64,
+    },
 }
 
 impl Terminal {
     pub fn metal(&self) -> usize {
         match *self {
-            Self::Edge(Edge { metal, .. }) | Self::Disc { metal, .. } => metal,
+            Self::Edge(edge) | Self::Stretch(edge) => edge.metal,
+            Self::Disc { metal, .. } => metal,
         }
     }
 
     pub fn center(&self) -> Point {
         match *self {
-            Self::Edge(edge) => middle(edge.ends),
+            Self::Edge(edge) | Self::Stretch(edge) => middle(edge.ends),
             Self::Disc { center, .. } => center,
+        }
+    }
+
+    pub fn width(&self) -> f64 {
+        match *self {
+            Self::Edge(edge) | Self::Stretch(edge) => length(edge.ends),
+            Self::Disc { radius, .. } => 2.0 * radius,
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Return {
-    /// The end of a probe: a ground plane, or the metal straight below or above the terminal.
+    /// A ground plane, or the metal straight below or above the terminal that a probe ends on.
     Facing(End),
     /// An ideal connection leads there, from the end of a probe if it is on another metal.
     Terminal(Terminal),
@@ -164,15 +200,6 @@ impl Return {
     }
 }
 
-/// Three elements in series, across a port.
-#[derive(Clone, Copy, Debug)]
-pub struct LumpedElement {
-    pub port: usize,
-    pub resistance: f64,
-    pub inductance: f64,
-    pub capacitance: Option<f64>,
-}
-
 impl Circuit {
     /// The cuts of a metal's gap ports, each with its port.
     pub(crate) fn cuts(&self, metal: usize) -> Vec<(usize, Segment)> {
@@ -183,18 +210,21 @@ impl Circuit {
         self.ports.iter().enumerate().filter_map(cut).collect()
     }
 
-    /// The edges of a metal that are terminals of lumped ports.
+    /// The whole edges of a metal that are terminals of lumped ports.
     pub(crate) fn terminal_edges(&self, metal: usize) -> Vec<Segment> {
-        let terminals = self.ports.iter().flat_map(|port| match *port {
-            Port::Lumped { terminal, back: Return::Terminal(back) } => vec![terminal, back],
-            Port::Lumped { terminal, .. } => vec![terminal],
-            _ => Vec::new(),
-        });
+        let terminals = self.lumped_ports().flat_map(|(_, port)| port.terminals());
         let edge = |terminal| match terminal {
             Terminal::Edge(edge) if edge.metal == metal => Some(edge.ends),
             _ => None,
         };
         terminals.filter_map(edge).collect()
+    }
+
+    pub fn lumped_ports(&self) -> impl Iterator<Item = (usize, &LumpedPort)> {
+        self.ports.iter().enumerate().filter_map(|(index, port)| match port {
+            Port::Lumped(lumped) => Some((index, lumped)),
+            _ => None,
+        })
     }
 
     pub fn line_ports(&self) -> impl Iterator<Item = (usize, &LinePort)> {

@@ -153,16 +153,16 @@ impl Discretisation {
         feed_fields: impl Fn(Sources, usize) -> DeviceResult<Vec<Field>>,
         mesh_fields: impl Fn(Sources) -> DeviceResult<Vec<Field>>,
     ) -> DeviceResult<PortBlocks<Matrix>> {
-        let Model { basis, source_ports, .. } = &*self.model;
-        PortBlocks::new(basis, source_ports, &self.feeds, modes, &feed_fields, &mesh_fields)
+        let Model { basis, sources, .. } = &*self.model;
+        PortBlocks::new(basis, &sources.solved, &self.feeds, modes, &feed_fields, &mesh_fields)
     }
 
     /// A warning for each port whose mode is not bound, or not alone. `modes` are those of each feed.
     pub fn feed_warnings(&self, modes: &[Modes], frequency: f64) -> Vec<Diagnostic> {
-        let far = far_wavenumber(&self.model.stack, frequency);
         let densest = self.model.densest_wavenumber(frequency);
-        let of_feed =
-            |(feed, modes): (&Feed, _)| [feed.leak(modes, far), feed.second_mode(modes, densest)];
+        let of_feed = |(feed, modes): (&Feed, _)| {
+            [feed.leak(&self.model, modes, frequency), feed.second_mode(modes, densest)]
+        };
         self.feeds.iter().zip(modes).flat_map(of_feed).flatten().collect()
     }
 }

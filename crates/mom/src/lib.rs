@@ -25,10 +25,10 @@ mod validity;
 pub use accuracy::{Accuracy, MeshSettings, Policy};
 pub use basis::Basis;
 pub use circuit::{
-    Circuit, Edge, End, GROUND_NET, LinePort, LumpedElement, Material, Metal, NetLabel, Port,
-    Return, Terminal, Via,
+    Circuit, Edge, End, GROUND_NET, LinePort, LumpedPort, Material, Metal, NetLabel, Port, Return,
+    Terminal, Via,
 };
-pub use conductors::{RoundVia, round_via, with_blocks};
+pub use conductors::{FOOT_IN_WIDTHS, RoundVia, round_via, with_blocks};
 pub use diagnostic::{Diagnostic, Place};
 pub use discretisation::Discretisation;
 pub use model::Model;

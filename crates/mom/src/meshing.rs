@@ -1,7 +1,7 @@
 //! Tells the mesher what each metal layer must resolve.
 
 use crate::accuracy::MeshSettings;
-use crate::circuit::{Circuit, End, Port, Return};
+use crate::circuit::{Circuit, End, Port, Return, Terminal};
 use crate::conductors::{ConductorModels, MetalModel, ViaModel, contact};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::ports::Placement;
@@ -124,13 +124,10 @@ pub fn layers(
             .filter(|via| via.reaches(metal))
             .flat_map(|via| via.rings.clone())
             .collect();
-        for port in &circuit.ports {
-            if let Port::Lumped { terminal, back: Return::Terminal(back) } = port {
-                junctions.extend(
-                    [terminal, back].into_iter().filter(|end| end.metal() == metal).map(contact),
-                );
-            }
-        }
+        let terminals = circuit.lumped_ports().flat_map(|(_, port)| port.terminals());
+        let terminals: Vec<_> = terminals.filter(|end| end.metal() == metal).collect();
+        junctions.extend(terminals.iter().map(contact));
+        let is_within = |terminal: &&Terminal| !matches!(terminal, Terminal::Edge(_));
         let mut distinct_cuts: Vec<Segment> = Vec::new();
         for (_, [from, to]) in circuit.cuts(metal) {
             let is_known = distinct_cuts.iter().any(|&cut| cut == [from, to] || cut == [to, from]);
@@ -145,6 +142,7 @@ pub fn layers(
             ports,
             cuts: distinct_cuts,
             junctions: if rings.is_empty() { Vec::new() } else { junctions },
+            contacts: terminals.iter().filter(is_within).map(contact).collect(),
             grounded: returns
                 .iter()
                 .filter(|(own, _)| *own == metal)
@@ -168,16 +166,21 @@ pub fn layers(
     layers
 }
 
-/// A point on each drawn ground of a line port, and under each probe that stands on drawn metal.
+/// A point on each drawn ground of a line port, and where a probe or a pin returns on another metal.
 fn returns(circuit: &Circuit) -> Vec<(usize, Point)> {
     let of_port = |port: &Port| match port {
         Port::Line(line) => {
             line.grounds.iter().map(|edge| (edge.metal, middle(edge.ends))).collect()
         }
-        Port::Lumped { terminal, back: Return::Facing(End::Metal(metal)) } => {
-            vec![(*metal, terminal.center())]
-        }
-        _ => Vec::new(),
+        Port::Lumped(port) => match port.back {
+            Return::Facing(End::Metal(metal)) => vec![(metal, port.terminal.center())],
+            _ if port.is_pin => {
+                let others = port.returns().filter(|back| back.metal() != port.terminal.metal());
+                others.map(|back| (back.metal(), back.center())).collect()
+            }
+            _ => Vec::new(),
+        },
+        Port::Gap { .. } => Vec::new(),
     };
     circuit.ports.iter().flat_map(of_port).collect()
 }

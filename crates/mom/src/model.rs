@@ -2,18 +2,17 @@
 
 use crate::accuracy::{MeshSettings, Policy};
 use crate::basis::Basis;
-use crate::circuit::{Circuit, LumpedElement, Port};
+use crate::circuit::Circuit;
 use crate::conductors::{ConductorModels, Conductors, ZProfiles};
-use crate::diagnostic::{Diagnostic, Place};
+use crate::diagnostic::Diagnostic;
 use crate::integrals::{Cell, Element};
-use crate::ports::{self, CrossSection, Placement};
-use crate::sections::{Body, Section, Shape, Shapes};
+use crate::ports::{self, CrossSection, Placement, SourcePorts};
+use crate::sections::{Section, Shape, Shapes};
 use crate::{meshing, scales, validity};
-use planarem_codes::Code;
 use planarem_geometry::{Quad, Rect, Vector};
 use planarem_green::ZProfile;
 use planarem_media::{SPEED_OF_LIGHT, Stack, SurfaceImpedance, vacuum_wavenumber};
-use planarem_mesh::{Mesh, MetalLayer};
+use planarem_mesh::Mesh;
 use std::collections::{BTreeSet, HashSet};
 
 #[derive(Clone, Debug)]
@@ -34,10 +33,7 @@ pub struct Model {
     /// About how far a charge's field reaches before a ground takes it up.
     pub screening: f64,
     pub(crate) feeds: Vec<(Placement, CrossSection)>,
-    /// The ports that are voltage sources in the mesh.
-    pub source_ports: Vec<usize>,
-    pub external_ports: usize,
-    pub lumped_elements: Vec<LumpedElement>,
+    pub sources: SourcePorts,
     pub elements: Vec<Element>,
     pub basis: Basis,
     pub bounds: Rect,
@@ -54,7 +50,8 @@ impl Model {
     ) -> Result<Self, Diagnostic> {
         let (rings, feeds, mut warnings) = ports::place(circuit)?;
         let outlines = rings.iter().flatten().chain(circuit.vias.iter().flat_map(|via| &via.rings));
-        let bounds = Rect::around(outlines.flatten().copied()).ok_or_else(|| no_contact(0))?;
+        let bounds =
+            Rect::around(outlines.flatten().copied()).ok_or_else(|| SourcePorts::no_contact(0))?;
         let lowest = scales::static_frequency(circuit, bounds.longer_side());
         let (top, policy) = (top_frequency.max(lowest), settings.accuracy.policy());
         let settings = &MeshSettings { frequency: settings.frequency.max(lowest), ..*settings };
@@ -97,18 +94,26 @@ impl Model {
             .flat_map(|&body| conductors.sections(body, &mut shapes))
             .collect();
         let with_section = |feed: Placement| {
-            let section = cross_section(
+            let ends = feed.conductors().filter_map(|strip| {
+                let (metal, edge) = (strip.edge.metal, feed.port_edge(strip));
+                let port = layers[metal].ports.iter().position(|port| port.edge == edge)?;
+                Some((&conductors.ends[metal][port], bodies[metal]))
+            });
+            let (period, fences) =
+                (sizes.period(&feed), ports::fences(&feed, &models.vias[..circuit.vias.len()]));
+            let section = CrossSection::new(
                 &feed,
-                sizes.period(&feed),
-                &layers,
+                period,
+                ends,
+                &fences,
                 &conductors,
                 is_floating,
-                (&bodies, &mut shapes),
+                &mut shapes,
             );
             (feed, section)
         };
         let feeds: Vec<_> = feeds.into_iter().map(with_section).collect();
-        let Conductors { elements, mut functions, .. } = conductors;
+        let Conductors { elements, mut functions, loops, .. } = conductors;
         // Where a line is one cell long, the feeds at its two ends tie the same cells.
         let mut tied = HashSet::new();
         let ties = feeds.iter().flat_map(|(_, section)| section.ties.clone());
@@ -131,9 +136,7 @@ impl Model {
             plate_coupling: ports::plate_coupling(circuit),
             screening: to_plane.reduce(f64::max).unwrap_or(largest_cell),
             feeds,
-            source_ports: source_ports(circuit, &basis)?,
-            external_ports: circuit.external_ports,
-            lumped_elements: circuit.lumped_elements.clone(),
+            sources: SourcePorts::new(circuit, &basis, loops)?,
             elements,
             basis,
             bounds,
@@ -161,7 +164,7 @@ impl Model {
 
     /// The right-hand sides: two waves for each line port, and each source.
     pub fn columns(&self) -> usize {
-        2 * self.line_ports() + self.source_ports.len()
+        2 * self.line_ports() + self.sources.solved.len()
     }
 
     pub fn densest_wavenumber(&self, frequency: f64) -> f64 {
@@ -187,35 +190,4 @@ impl Model {
         };
         self.feeds.iter().flat_map(of_feed).collect()
     }
-}
-
-fn cross_section(
-    feed: &Placement,
-    period: f64,
-    layers: &[MetalLayer],
-    conductors: &Conductors,
-    is_floating: bool,
-    (bodies, shapes): (&[Option<Body>], &mut Shapes),
-) -> CrossSection {
-    let ends = feed.conductors().filter_map(|strip| {
-        let (metal, edge) = (strip.edge.metal, feed.port_edge(strip));
-        let port = layers[metal].ports.iter().position(|port| port.edge == edge)?;
-        Some((&conductors.ends[metal][port], bodies[metal]))
-    });
-    let (mesh, z_profiles) = (&conductors.elements, &conductors.z_profiles.all);
-    CrossSection::new(feed, period, ends, mesh, z_profiles, is_floating, shapes)
-}
-
-/// Each must be crossed by a basis function.
-fn source_ports(circuit: &Circuit, basis: &Basis) -> Result<Vec<usize>, Diagnostic> {
-    let ports =
-        (0..circuit.ports.len()).filter(|&port| !matches!(circuit.ports[port], Port::Line(_)));
-    let is_crossed = |&port: &usize| basis.crossings.iter().any(|crossing| crossing.port == port);
-    ports.map(|port| Some(port).filter(is_crossed).ok_or_else(|| no_contact(port))).collect()
-}
-
-fn no_contact(port: usize) -> Diagnostic {
-    let cause = "this source makes no contact with the metal";
-    Diagnostic::new(Code::MisplacedPort, cause, "move it, or make its radius smaller")
-        .at(Place::Port(port))
 }

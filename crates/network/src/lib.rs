@@ -1,13 +1,18 @@
-//! Internal to planarem: S-parameters, rational fits and Touchstone files.
+//! Internal to planarem: S-parameters, parts, rational fits and Touchstone files.
 //!
 //! Frequencies are in hertz and impedances in ohms. The time convention is exp(+jωt).
 
+mod parts;
 mod rational;
 mod scattering;
 mod sweep;
 pub mod touchstone;
 
-pub use scattering::{asymmetry, delta_s, largest_singular_value, renormalise};
+pub use parts::{Loaded, Part, Series, attach};
+pub use scattering::{
+    asymmetry, delta_s, largest_singular_value, power_waves, renormalise, travelling_waves,
+};
 pub use sweep::{
-    FrequencyPoints, OpenRange, Outcome, Resonance, Sample, Sampling, Sweep, resonances, sweep,
+    FrequencyPoints, OpenRange, Outcome, Resonance, Sample, Sampling, Sweep, close_sweep,
+    resonances, sweep,
 };

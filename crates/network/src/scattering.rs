@@ -28,6 +28,23 @@ pub fn renormalise(s: &Matrix, references: &[Complex64]) -> Matrix {
     Matrix::from_fn(ports, ports, |i, j| unscaled[(i, j)] * scale(i) / scale(j))
 }
 
+/// From travelling waves to Kurokawa's power waves, a = (V + Z·I)/(2√Re Z) and b = (V − Z*·I)/(2√Re Z),
+/// with which a port is matched by the conjugate of its reference.
+pub fn power_waves(s: &Matrix, references: &[Complex64]) -> Matrix {
+    let turn = |port: usize| (references[port].re / references[port]).sqrt();
+    Matrix::from_fn(s.nrows(), s.ncols(), |i, j| {
+        turn(i) * turn(j) * s[(i, j)] + (1.0 - turn(i).powi(2)) * f64::from(i == j)
+    })
+}
+
+/// The inverse of [`power_waves`].
+pub fn travelling_waves(s: &Matrix, references: &[Complex64]) -> Matrix {
+    let turn = |port: usize| (references[port].re / references[port]).sqrt();
+    Matrix::from_fn(s.nrows(), s.ncols(), |i, j| {
+        (s[(i, j)] - (1.0 - turn(i).powi(2)) * f64::from(i == j)) / (turn(i) * turn(j))
+    })
+}
+
 /// The largest gain in amplitude: at most 1 for a passive network with real references.
 /// Infinite if an entry is not finite.
 pub fn largest_singular_value(s: &Matrix) -> f64 {

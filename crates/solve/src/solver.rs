@@ -4,14 +4,15 @@ use crate::backend::Device;
 use crate::forecast::Method;
 use crate::history::History;
 use crate::pfft::{Pfft, Sizing};
-use crate::post::Response;
+use crate::post::{Loads, Response};
 use crate::probes::{self, Probes};
 use crate::sparse::SparsePattern;
 use crate::thresholded::Thresholding;
 use crate::timings::{Phase, Timings};
 use crate::worker::{Solution, Strategy, Task, Worker, WorkerOn};
+use num_complex::Complex64;
 use planarem_codes::Code;
-use planarem_mom::ports::lumped_elements::{attach, extrapolate_to_dc};
+use planarem_linalg::Matrix;
 use planarem_mom::{Diagnostic, Discretisation};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -54,6 +55,13 @@ pub struct Solver {
     /// Goes out with the next solution.
     pending_warnings: Vec<Diagnostic>,
     timings: Timings,
+}
+
+/// S at `fraction` of a frequency so low that S is linear in jω.
+fn extrapolate_to_dc(s: &Matrix, fraction: f64) -> Matrix {
+    Matrix::from_fn(s.nrows(), s.ncols(), |i, j| {
+        Complex64::new(s[(i, j)].re, fraction * s[(i, j)].im)
+    })
 }
 
 impl Solver {
@@ -105,7 +113,7 @@ impl Solver {
     }
 
     /// Adds the probes' responses to later solutions, for a search for the resonances in `band`.
-    /// `references` are the ohms that the external ports are ended in.
+    /// `references` are the ohms that the ports are ended in.
     pub fn start_probing(&mut self, band: [f64; 2], references: &[f64]) -> Result<(), Diagnostic> {
         let Self { discretisation, strategy, workers, .. } = self;
         let frequency = probes::centre(band).max(discretisation.model.band[0]);
@@ -147,13 +155,9 @@ impl Solver {
                     self.at_ends[0] = Some(solution.clone());
                     solution.s = extrapolate_to_dc(&solution.s, frequency / lowest);
                 }
-                if let Some(probes) = &self.probes {
-                    let s = solution.with_probes.as_ref().unwrap_or(&solution.s);
-                    solution.probes = probes.responses(&model, s, frequency);
+                if let Some((probes, s)) = self.probes.as_ref().zip(solution.with_probes.as_ref()) {
+                    solution.probes = vec![probes.response(s)];
                 }
-                solution.s =
-                    attach(&solution.s, model.external_ports, &model.lumped_elements, frequency);
-                solution.lines.truncate(model.external_ports);
                 solution.warnings.append(&mut self.pending_warnings);
                 solutions.push(solution);
             }
@@ -161,16 +165,11 @@ impl Solver {
         Ok(solutions)
     }
 
-    /// The currents at one frequency of the model's band. `references` are those of the ports, in
-    /// ohms, where `None` stands for the feed's own impedance.
-    pub fn response(
-        &mut self,
-        frequency: f64,
-        references: &[Option<f64>],
-    ) -> Result<Response, Diagnostic> {
+    /// The currents at one frequency of the model's band.
+    pub fn response(&mut self, frequency: f64, loads: Loads) -> Result<Response, Diagnostic> {
         let (strategy, history) = (&self.strategy, &self.history);
         let task = Task { frequency, strategy, history, probes: None };
-        self.workers[0].response(task, references)
+        self.workers[0].response(task, loads)
     }
 
     pub fn statistics(&self) -> Statistics {

@@ -209,9 +209,6 @@ impl<'a, B: Backend> System<'a, B> {
     /// The probes that are in `schur_complement` count as further ports.
     pub fn deembed(&self, schur_complement: &Matrix) -> PortWaves {
         let Discretisation { model, feeds, .. } = self.assembly.discretisation;
-        let probes =
-            (self.port_columns()..schur_complement.ncols()).map(|c| c - model.line_ports());
-        let sources: Vec<_> = model.source_ports.iter().copied().chain(probes).collect();
-        PortWaves::deembed(feeds, &self.modes, &sources, schur_complement, self.frequency)
+        PortWaves::deembed(feeds, &self.modes, &model.sources, schur_complement, self.frequency)
     }
 }

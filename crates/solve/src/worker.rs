@@ -5,7 +5,7 @@ use crate::backend::Backend;
 use crate::dense::DenseSolver;
 use crate::history::History;
 use crate::pfft::{self, Pfft};
-use crate::post::Response;
+use crate::post::{Loads, Response};
 use crate::probes::{self, Probes};
 use crate::sparse::PreconditionerPattern;
 use crate::system::{Currents, Kernels, System};
@@ -26,12 +26,12 @@ pub enum Strategy {
 
 #[derive(Clone, Debug)]
 pub struct Solution {
-    /// Referred to 50 Ω.
+    /// Of every port of the circuit, referred to 50 Ω.
     pub s: Matrix,
     pub lines: Vec<LineParameters>,
-    /// The responses of the mesh's probes and of the parts', during a search for resonances.
+    /// The probes' response, during a search for resonances.
     pub probes: Vec<Matrix>,
-    /// S of every solved port and of the mesh's probes, if those were solved.
+    /// S of the ports and of the probes, if those were solved.
     pub(crate) with_probes: Option<Matrix>,
     /// Against the whole Z, also where it was thresholded.
     pub relative_residual: f64,
@@ -54,8 +54,7 @@ pub trait Worker: Send {
     /// Also gives X, if later frequencies may start from it.
     fn solve(&mut self, task: Task) -> Result<(Solution, Option<Matrix>), Diagnostic>;
 
-    /// `references` are those of the ports, in ohms. `None` stands for the feed's own impedance.
-    fn response(&mut self, task: Task, references: &[Option<f64>]) -> Result<Response, Diagnostic>;
+    fn response(&mut self, task: Task, loads: Loads) -> Result<Response, Diagnostic>;
 
     /// Solves densely, and finds the threshold that keeps that solution unless the frequency is too
     /// low for one. If it finds none, the solution has a warning.
@@ -157,11 +156,11 @@ impl<B: Backend> Worker for WorkerOn<B> {
         })
     }
 
-    fn response(&mut self, task: Task, references: &[Option<f64>]) -> Result<Response, Diagnostic> {
+    fn response(&mut self, task: Task, loads: Loads) -> Result<Response, Diagnostic> {
         let pfft = if let Strategy::Pfft(pfft) = task.strategy { Some(pfft) } else { None };
         self.with_currents(task, |system, currents, dense| {
             dense.release();
-            Response::new(system, currents, pfft, references)
+            Response::new(system, currents, pfft, loads)
         })
     }
 

@@ -135,15 +135,7 @@ fn costs(cell: Option<f64>) -> CostModel {
         .map(|ends| Port::Line(LinePort { edge: edge(ends), shift: 0.0, grounds: vec![] }));
     let metals =
         vec![Metal { heights: [5e-4; 2], material: Material::Perfect, rings: vec![ring.into()] }];
-    let circuit = Circuit {
-        stack,
-        metals,
-        vias: vec![],
-        nets: vec![],
-        ports: ports.into(),
-        external_ports: 2,
-        lumped_elements: vec![],
-    };
+    let circuit = Circuit { stack, metals, vias: vec![], nets: vec![], ports: ports.into() };
     let mesh = MeshSettings {
         accuracy: Accuracy::NORMAL,
         frequency: 8e9,

@@ -4,8 +4,8 @@ use crate::results::Results;
 use crate::units::rounded;
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
-use planarem_network::renormalise;
-use planarem_network::touchstone::Table;
+use planarem_network::touchstone::{References, Table};
+use planarem_network::{power_waves, renormalise, travelling_waves};
 use serde::Serialize;
 use std::f64::consts::TAU;
 
@@ -44,12 +44,22 @@ pub fn brief(value: f64) -> f64 {
 fn references(results: &Results, frequency: f64) -> Vec<Complex64> {
     let points = results.frequencies();
     let point = points.partition_point(|&own| own < frequency).min(points.len() - 1);
-    (0..results.ports()).map(|port| results.reference(point, port)).collect()
+    results.references.at(point)
+}
+
+fn has_power_waves(results: &Results) -> bool {
+    matches!(results.references, References::Power(_))
 }
 
 pub fn solved(results: &Results) -> Curves {
-    let point = |(&hertz, s): (&f64, &Matrix)| (hertz, s.clone(), references(results, hertz));
-    Curves::new(results.frequencies().iter().zip(&results.matrices).map(point).collect())
+    let point = |(&hertz, s): (&f64, &Matrix)| {
+        let ohms = references(results, hertz);
+        (hertz, if has_power_waves(results) { travelling_waves(s, &ohms) } else { s.clone() }, ohms)
+    };
+    Curves::new(
+        results.frequencies().iter().zip(&results.matrices).map(point).collect(),
+        has_power_waves(results),
+    )
 }
 
 /// A measurement within the result's band and one point beyond, with the result's references.
@@ -62,14 +72,14 @@ pub fn measured(table: &Table, results: &Results) -> Curves {
         let ohms = references(results, own[point]);
         (own[point], renormalise(&table.matrices[point], &ohms), ohms)
     };
-    Curves::new((first..=last).map(referred).collect())
+    Curves::new((first..=last).map(referred).collect(), has_power_waves(results))
 }
 
-/// A frequency, S there, and the reference impedances.
+/// A frequency, S of travelling waves there, and the reference impedances.
 type FrequencyPoint = (f64, Matrix, Vec<Complex64>);
 
 impl Curves {
-    fn new(points: Vec<FrequencyPoint>) -> Self {
+    fn new(points: Vec<FrequencyPoint>, shows_power_waves: bool) -> Self {
         let ports = points[0].2.len();
         let curve = |value: &dyn Fn(&FrequencyPoint) -> Complex64| {
             points.iter().map(value).map(|z| [z.re, z.im].map(brief)).collect()
@@ -88,7 +98,15 @@ impl Curves {
                 q: ohms().map(|(_, z)| brief(z.im / z.re)).collect(),
             }
         };
-        let entry = |(to, from)| Curve { to, from, values: curve(&|point| point.1[(to, from)]) };
+        let shown = |(_, s, ohms): &FrequencyPoint| {
+            if shows_power_waves { power_waves(s, ohms) } else { s.clone() }
+        };
+        let shown: Vec<_> = points.iter().map(shown).collect();
+        let entry = |(to, from)| {
+            let values =
+                shown.iter().map(|s: &Matrix| [s[(to, from)].re, s[(to, from)].im].map(brief));
+            Curve { to, from, values: values.collect() }
+        };
         let impedance = |port| curve(&|point| input_impedance(point, port));
         Self {
             frequencies: points.iter().map(|point| point.0).collect(),

@@ -108,7 +108,7 @@ function budget({ budget_w: watts, incident }) {
     ["Surface waves", watts.surface_wave, COLOURS[5]],
     ["Dielectric loss", watts.dielectric_loss, COLOURS[4]],
     ["Metal loss", watts.metal_loss, COLOURS[1]],
-    ["Loss in parts", watts.part_loss, COLOURS[3]],
+    [watts.part_loss < 0 ? "Loss in parts, which amplify" : "Loss in parts", watts.part_loss, COLOURS[3]],
   ];
   const percent = value => `${number(100 * value / watts.incident, 3)} %`;
   const waves = incident.flatMap(([re, im], port) => (re || im

@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::options::Options;
 use crate::project::Project;
 use crate::results::Results;
-use crate::run::{self, Observer};
+use crate::run::{self, Layouts, Observer, Stores};
 use crate::sweep_columns::sweep_columns;
 use crate::units::{counted, figures};
 use clap::Args;
@@ -52,6 +52,7 @@ struct Shared<'a> {
     options: Options,
     /// The folder that holds a journal for each variant.
     journals: Option<PathBuf>,
+    layouts: Layouts,
 }
 
 pub fn run(arguments: &Sweep) -> Result<(), Error> {
@@ -81,7 +82,8 @@ pub fn run(arguments: &Sweep) -> Result<(), Error> {
     let output = output.transpose()?;
     let journals = output.as_ref().and_then(Output::file).map(journal_folder).transpose()?;
     let options = Options { variants: variants.len(), ..options };
-    let shared = Shared { input, project: &project, names, options, journals };
+    let shared =
+        Shared { input, project: &project, names, options, journals, layouts: Layouts::new() };
 
     let finished = in_parallel(variants.len(), arguments.jobs.into(), |index| {
         let outcome = shared.solve(index, &variants[index]);
@@ -153,7 +155,9 @@ impl Shared<'_> {
             let (Project { source, files, .. }, path) = (self.project, &self.input.file);
             let project =
                 Project::from_copy(&source.name, path, &source.text, files.clone(), &parameters)?;
-            run::solve(&project, &self.options, self.journal(index).as_deref(), Observer::SILENT)
+            let journal = self.journal(index);
+            let stores = Stores { journal: journal.as_deref(), layouts: Some(&self.layouts) };
+            run::solve(&project, &self.options, stores, Observer::SILENT)
         };
         catch_unwind(AssertUnwindSafe(solve)).unwrap_or_else(|_| Err(Error::fault()))
     }

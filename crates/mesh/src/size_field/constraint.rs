@@ -9,6 +9,11 @@ use planarem_geometry::{Rect, Segment, perimeter, ring_area};
 
 /// Bounds the constraints of one edge, so that a mesh that is far too large is refused quickly.
 const MOST_PARTS: f64 = 1000.0;
+/// Squares that reach so many widths beyond a contact each have cells of a multiple of their side,
+/// times the root of the edge fraction. A spreading resistance needs more than an inductance, whose
+/// kernel smooths the current's errors.
+const INDUCTIVE_CONTACT: (f64, &[f64]) = (2.0, &[0.0, 1.0]);
+const RESISTIVE_CONTACT: (f64, &[f64]) = (1.4, &[0.25, 1.0, 2.5, 5.5, 12.0]);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Source {
@@ -79,6 +84,18 @@ pub fn own_constraints(
             let least = pour_at(edge).map_or(0.0, |pours| pours.least_size(layer, place.center()));
             let core = place.grown(-place.size().min_element().min(width) / 4.0);
             all.push(constraint(Source::Junction, core, width.max(least), edge));
+        }
+    }
+    // The current falls as 1/distance, which the usual growth is too fast for.
+    for contact in &metal.layer.contacts {
+        let place = Rect::around(contact.iter().copied()).unwrap_or_default();
+        let Some(edge) = outline.index.nearest(place.center()) else { continue };
+        let (width, fraction) = (place.longer_side(), grading.edge_fraction.sqrt());
+        let is_resistive = metal.layer.crowding.is_some_and(|crowding| crowding > width);
+        let (cells, reaches) = if is_resistive { RESISTIVE_CONTACT } else { INDUCTIVE_CONTACT };
+        for reach in reaches {
+            let size = cells * fraction * (1.0 + 2.0 * reach) * width;
+            all.push(constraint(Source::Junction, place.grown(reach * width), size, edge));
         }
     }
     if metal.layer.slow_wave.radian(metal.feature_sizes.iter().fold(f64::MAX, |a, &b| b.min(a)))

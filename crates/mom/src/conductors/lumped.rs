@@ -1,21 +1,32 @@
-//! The terminals of lumped ports, and the ideal connections between them.
+//! The terminals of lumped ports and pins, and the ideal connections between them.
 
 use super::Conductors;
 use super::junctions::Footprint;
+use super::metals::lies_on;
 use super::via_outlines::round_via;
 use crate::basis::BasisFunction;
-use crate::circuit::{Edge, Terminal};
+use crate::circuit::{Circuit, Edge, Return, Terminal};
 use crate::integrals::HalfRooftop;
-use planarem_geometry::segment::{direction, distance_to, length};
-use planarem_geometry::{Point, edges};
+use crate::ports::ClosedLoop;
+use planarem_geometry::segment::direction;
+use planarem_geometry::{Point, Segment, edges};
 use planarem_mesh::BoundaryEdge;
 
 /// Where current enters at a terminal: its edge, or the outline of a probe with its disc's inductance.
 pub fn contact(terminal: &Terminal) -> Vec<Point> {
     match *terminal {
-        Terminal::Edge(edge) => edge.ends.into(),
+        Terminal::Edge(edge) | Terminal::Stretch(edge) => edge.ends.into(),
         Terminal::Disc { center, radius, .. } => round_via(center, radius, 4),
     }
+}
+
+/// A terminal, or the ground planes, in a forest of ideal connections.
+#[derive(Clone)]
+struct Node {
+    terminal: Option<Terminal>,
+    root: usize,
+    /// Against the root, as a multiple of each port's voltage.
+    potential: Vec<f64>,
 }
 
 impl Conductors<'_> {
@@ -23,10 +34,8 @@ impl Conductors<'_> {
     pub(super) fn boundary_on(&self, edge: &Edge) -> Vec<BoundaryEdge> {
         let mesh = self.metals[edge.metal].mesh;
         let line = |boundary: &BoundaryEdge| mesh.segment(boundary.side);
-        let lies_on = |boundary: &&BoundaryEdge| {
-            line(boundary).iter().all(|&end| distance_to(edge.ends, end) < 1e-6 * length(edge.ends))
-        };
-        let mut around: Vec<_> = mesh.boundary_edges().filter(lies_on).copied().collect();
+        let mut around: Vec<_> =
+            mesh.boundary_edges().filter(|own| lies_on(line(own), edge.ends)).copied().collect();
         let position =
             |boundary: &BoundaryEdge| (line(boundary)[0] - edge.ends[0]).dot(direction(edge.ends));
         around.sort_by(|a, b| position(a).total_cmp(&position(b)));
@@ -39,30 +48,26 @@ impl Conductors<'_> {
             return Some(outlet.clone());
         }
         let metal = &self.metals[terminal.metal()];
-        let mut outlets = Vec::new();
+        let evenly = |face: usize, lines: &[Segment]| {
+            let landing = self.landing(terminal.metal(), terminal.center())?;
+            let junctions: Vec<_> = (lines.iter())
+                .filter_map(|&line| self.junction(landing, face, Footprint::Wall(line, 0.0)))
+                .collect();
+            let share = 1.0 / junctions.len() as f64;
+            Some(junctions.iter().flatten().map(|half| half.times(share)).collect())
+        };
+        let mut outlets: Vec<Vec<_>> = Vec::new();
         for face in 0..metal.faces.len() {
             match terminal {
-                Terminal::Edge(edge) => {
-                    outlets.extend(
-                        self.boundary_on(edge)
-                            .iter()
-                            .map(|boundary| vec![self.leaving_boundary(metal, face, boundary)]),
-                    );
-                }
+                Terminal::Edge(edge) => outlets.extend(
+                    (self.boundary_on(edge).iter())
+                        .map(|boundary| vec![self.leaving_boundary(metal, face, boundary)]),
+                ),
+                // Ties along it would short the current that runs past it.
+                Terminal::Stretch(edge) => outlets.push(evenly(face, &[edge.ends])?),
                 // One even ring, since two of its sides may share their few cells.
                 Terminal::Disc { .. } => {
-                    let (outline, landing) =
-                        (contact(terminal), self.landing(terminal.metal(), terminal.center())?);
-                    let junctions: Vec<_> = edges(&outline)
-                        .filter_map(|line| self.junction(landing, face, Footprint::Wall(line, 0.0)))
-                        .collect();
-                    outlets.push(
-                        junctions
-                            .iter()
-                            .flatten()
-                            .map(|half| half.times(1.0 / junctions.len() as f64))
-                            .collect(),
-                    );
+                    outlets.push(evenly(face, &Vec::from_iter(edges(&contact(terminal))))?)
                 }
             }
         }
@@ -75,13 +80,45 @@ impl Conductors<'_> {
         Some(main)
     }
 
-    /// A source between two terminals of one metal.
-    pub(super) fn add_link(&mut self, port: usize, terminal: &Terminal, back: &Terminal) {
-        if let (Some(from), Some(to)) = (self.tied(back), self.tied(terminal)) {
-            self.functions.push(BasisFunction {
-                sources: vec![(port, 1.0)],
-                ..BasisFunction::joining(&from, &to)
+    /// Joins the returns of each port, and then adds the sources that have no probe. A connection
+    /// that closes a loop of others would make Z singular, so it gets no function.
+    pub(super) fn add_connections(&mut self, circuit: &Circuit) {
+        let ties = circuit.lumped_ports().flat_map(|(_, port)| {
+            let pairs = port.returns().zip(port.other_returns.iter().copied());
+            pairs.map(|(from, to)| (None, Some(from), to))
+        });
+        let sources = circuit.lumped_ports().filter(|(_, port)| !port.has_probe());
+        let sources = sources.map(|(index, port)| match port.back {
+            Return::Terminal(back) => (Some(index), Some(back), port.terminal),
+            Return::Facing(_) => (Some(index), None, port.terminal),
+        });
+        let mut nodes: Vec<Node> = Vec::new();
+        for (port, from, to) in ties.chain(sources) {
+            let [start, end] = [from, Some(to)].map(|terminal| {
+                nodes.iter().find(|node| node.terminal == terminal).cloned().unwrap_or_else(|| {
+                    let potential = vec![0.0; circuit.ports.len()];
+                    nodes.push(Node { terminal, root: nodes.len(), potential });
+                    nodes[nodes.len() - 1].clone()
+                })
             });
+            let across = end.potential.iter().zip(&start.potential).map(|(to, from)| to - from);
+            if start.root == end.root {
+                let terms = across.enumerate().filter(|&(_, sign)| sign != 0.0).collect();
+                self.loops.extend(port.map(|port| ClosedLoop { port, terms }));
+                continue;
+            }
+            let mut rise: Vec<_> = across.map(|voltage| -voltage).collect();
+            port.into_iter().for_each(|port| rise[port] += 1.0);
+            for node in nodes.iter_mut().filter(|node| node.root == end.root) {
+                node.root = start.root;
+                node.potential.iter_mut().zip(&rise).for_each(|(own, rise)| *own += rise);
+            }
+            let outlet = from.map_or(Some(Vec::new()), |from| self.tied(&from));
+            if let (Some(from), Some(to)) = (outlet, self.tied(&to)) {
+                let sources = Vec::from_iter(port.map(|port| (port, 1.0)));
+                self.functions
+                    .push(BasisFunction { sources, ..BasisFunction::joining(&from, &to) });
+            }
         }
     }
 }

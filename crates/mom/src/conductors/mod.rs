@@ -16,14 +16,15 @@ mod z_profiles;
 
 pub use lumped::contact;
 pub use metals::{ConductorEnd, PortCell};
-pub use models::{ConductorModels, MetalModel, ViaModel};
+pub use models::{ConductorModels, FOOT_IN_WIDTHS, MetalModel, ViaModel};
 pub use via_outlines::{RoundVia, round_via, with_blocks};
 pub use z_profiles::ZProfiles;
 
 use crate::basis::BasisFunction;
-use crate::circuit::{Circuit, Port, Return, Terminal};
+use crate::circuit::{Circuit, Terminal};
 use crate::diagnostic::Diagnostic;
 use crate::integrals::{Cell, Element, HalfRooftop};
+use crate::ports::ClosedLoop;
 use crate::sections::Side;
 use planarem_geometry::segment::{direction, length, middle, outward};
 use planarem_geometry::{Quad, RectIndex, Segment, Vector};
@@ -36,6 +37,9 @@ pub struct Conductors<'a> {
     terminals: Vec<(Terminal, Vec<HalfRooftop>)>,
     pub elements: Vec<Element>,
     pub functions: Vec<BasisFunction>,
+    pub loops: Vec<ClosedLoop>,
+    /// For each cell of the drawing and then for the ground planes, a number that its net shares.
+    pub nets: Vec<usize>,
     /// By metal, and by port edge of its layer.
     pub ends: Vec<Vec<ConductorEnd>>,
     /// The boundary edges of each metal.
@@ -76,8 +80,9 @@ impl<'a> Conductors<'a> {
         spacing: Spacing,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Self, Diagnostic> {
-        let (metals, terminals, elements, functions, ends, sides) = Default::default();
-        let mut all = Self { z_profiles, metals, terminals, elements, functions, ends, sides };
+        let (metals, terminals, elements, functions, loops, nets, ends, sides) = Default::default();
+        let mut all =
+            Self { z_profiles, metals, terminals, elements, functions, loops, nets, ends, sides };
         for (metal, dilated) in
             dilation::dilated_cells(layers, meshes, spacing).into_iter().enumerate()
         {
@@ -93,15 +98,9 @@ impl<'a> Conductors<'a> {
         }
         let (vias, probes) = models.vias.split_at(circuit.vias.len());
         vias.iter().for_each(|via| all.add_via(via));
-        all.check_nets(&circuit.nets, layers, warnings)?;
+        all.nets = all.checked_nets(&circuit.nets, layers, warnings)?;
         probes.iter().for_each(|probe| all.add_via(probe));
-        for (index, port) in circuit.ports.iter().enumerate() {
-            if let Port::Lumped { terminal, back: Return::Terminal(back) } = port
-                && terminal.metal() == back.metal()
-            {
-                all.add_link(index, terminal, back);
-            }
-        }
+        all.add_connections(circuit);
         Ok(all)
     }
 

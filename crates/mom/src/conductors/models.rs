@@ -3,7 +3,7 @@
 use super::lumped::contact;
 use super::via_columns::Interior;
 use crate::accuracy::Policy;
-use crate::circuit::{Circuit, End, Metal, Port, Return, Terminal, Via};
+use crate::circuit::{Circuit, End, Metal, Return, Terminal, Via};
 use num_complex::Complex64;
 use planarem_geometry::segment::{inward, length};
 use planarem_geometry::{Point, Ring, area, inner_point, perimeter, ring_area};
@@ -31,6 +31,8 @@ const UNLINKED_RADIANS: f64 = 0.8;
 /// The faces' impedance adds a false loss long before the cavity resonates. With this weight on it,
 /// that stays under 1 % of the metal's.
 const SLOWING_WEIGHT: f64 = 25.0;
+/// A probe's source is spread over its foot, which is at most this many times as high as it is wide.
+pub const FOOT_IN_WIDTHS: f64 = 4.0;
 /// The number of [`SurfaceImpedance::Perfect`] among the surfaces.
 pub const PERFECT: u32 = 0;
 
@@ -95,6 +97,16 @@ impl MetalModel {
 }
 
 impl ViaModel {
+    /// The heights of a probe's foot, which stands on its return.
+    pub fn foot(&self) -> Option<[f64; 2]> {
+        let ((_, terminal, back), [bottom, top]) = (self.source?, self.heights);
+        let height = FOOT_IN_WIDTHS * terminal.width();
+        Some(match back.end() == self.ends[0] {
+            true => [bottom, top.min(bottom + height)],
+            false => [bottom.max(top - height), top],
+        })
+    }
+
     /// Whether it passes this metal or ends on it.
     pub fn reaches(&self, metal: usize) -> bool {
         (self.ends[0]..=self.ends[1]).contains(&End::Metal(metal))
@@ -109,12 +121,8 @@ impl ConductorModels {
         for via in &circuit.vias {
             models.add_via(circuit, via, top_frequency, largest_cell, policy);
         }
-        for (index, port) in circuit.ports.iter().enumerate() {
-            if let Port::Lumped { terminal, back } = *port
-                && End::Metal(terminal.metal()) != back.end()
-            {
-                models.add_probe(circuit, (index, terminal, back), largest_cell);
-            }
+        for (index, port) in circuit.lumped_ports().filter(|(_, port)| port.has_probe()) {
+            models.add_probe(circuit, (index, port.terminal, port.back), largest_cell);
         }
         models
     }
@@ -188,7 +196,7 @@ impl ConductorModels {
         let outline = contact(&terminal);
         let (anchor, cores) = match terminal {
             // It has the metal's own wall beside it. Its anchor is just inside the edge.
-            Terminal::Edge(edge) => {
+            Terminal::Edge(edge) | Terminal::Stretch(edge) => {
                 (terminal.center() + 1e-6 * length(edge.ends) * inward(edge.ends), Vec::new())
             }
             Terminal::Disc { center, .. } => {

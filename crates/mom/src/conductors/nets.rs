@@ -10,12 +10,12 @@ use std::collections::{HashMap, HashSet};
 
 impl Conductors<'_> {
     /// Before any port has added connections of its own.
-    pub(super) fn check_nets(
+    pub(super) fn checked_nets(
         &self,
         labels: &[NetLabel],
         layers: &[MetalLayer],
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<Vec<usize>, Diagnostic> {
         let fault = |metal: usize, what: &str| {
             let cause = format!("the mesh of this metal {what}, so there is no result");
             let remedy = "this is a fault in planarem: please report it with the project. Widening \
@@ -68,7 +68,7 @@ impl Conductors<'_> {
                 return fault(metal, "joins what the drawing keeps apart");
             }
         }
-        Ok(())
+        Ok(joined.leaders())
     }
 }
 

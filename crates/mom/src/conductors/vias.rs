@@ -5,6 +5,7 @@ use super::models::WALL_FRACTION;
 use super::{Conductors, ViaModel, Wall};
 use crate::basis::BasisFunction;
 use crate::circuit::{End, Return, Terminal};
+use crate::integrals::HalfRooftop;
 use planarem_geometry::segment::{length, point_along};
 use planarem_geometry::{Ring, Segment, edges};
 
@@ -12,6 +13,21 @@ use planarem_geometry::{Ring, Segment, edges};
 const WALLS_IN_A_CORE: usize = 4;
 /// The cells of a round pad may fall short of a via's walls by this fraction of its depth.
 const SHORTFALL: f64 = 0.5;
+/// The walls of a probe on a part of an edge end at these fractions, since its current crowds outward.
+const STRETCH_WALLS: [f64; 5] = [0.0, 0.1, 0.5, 0.9, 1.0];
+
+/// 1 A that arises evenly along some walls that stand on each other, and leaves through their
+/// bottom, or their top.
+fn leaving_ends(walls: &[Wall]) -> [Vec<HalfRooftop>; 2] {
+    let (height, mut below) = (walls.iter().map(|wall| wall.height).sum::<f64>(), 0.0);
+    let of_wall = |wall: &Wall| {
+        let middle = below + wall.height / 2.0;
+        below += wall.height;
+        let half = |end: f64| HalfRooftop::rising(wall.cell, end).times(wall.height / height);
+        (half(middle - height), half(middle))
+    };
+    <(Vec<_>, Vec<_>)>::from_iter(walls.iter().map(of_wall)).into()
+}
 
 impl Conductors<'_> {
     /// For each of its rings.
@@ -24,6 +40,10 @@ impl Conductors<'_> {
                     .map(|boundary| mesh.segment(boundary.side))
                     .collect(),
             ];
+        }
+        if let Some((_, Terminal::Stretch(edge), _)) = via.source {
+            let wall = |ends: &[f64]| [0, 1].map(|end| point_along(edge.ends, ends[end]));
+            return vec![STRETCH_WALLS.windows(2).map(wall).collect()];
         }
         let parts = |edge: Segment| {
             let count = (length(edge) / via.longest_wall - 1e-6).ceil().max(1.0);
@@ -64,46 +84,49 @@ impl Conductors<'_> {
                 }
             }
         };
-        // A probe's voltage is spread evenly along it, so that no result hangs on the height of a gap.
-        let span: f64 = segments.iter().map(|&segment| z_profiles.all[segment].thickness()).sum();
-        let driven = |function: BasisFunction| {
-            let rise: f64 = function.halves.iter().map(|half| half.vertical).sum();
-            let upward = |back: Return| if back.end() == via.ends[0] { 1.0 } else { -1.0 };
-            let sources = via.source.map(|(port, _, back)| (port, upward(back) * rise / span));
-            BasisFunction { sources: Vec::from_iter(sources), ..function }
+        // A probe's foot is one step whatever its z-segments, so that neither the stack's listing nor
+        // the sweep changes the gap that the source is in.
+        let is_in_foot = |&segment: &usize| {
+            let own = z_profiles.all[segment];
+            via.foot().is_some_and(|[low, high]| (low..high).contains(&own.low.midpoint(own.high)))
+        };
+        let source = |end: usize, height: f64| {
+            let is_here =
+                |back: Return| back.end() == via.ends[end] && is_at(height, via.heights[end]);
+            let own = via.source.filter(|&(.., back)| is_here(back));
+            Vec::from_iter(own.map(|(port, ..)| (port, 1.0)))
         };
 
-        let mut lower: Vec<Wall> = Vec::new();
+        let mut lower: Vec<Vec<HalfRooftop>> = Vec::new();
         let mut reached = f64::NEG_INFINITY;
-        for segment in segments {
-            let z_profile = z_profiles.all[segment];
-            let walls: Vec<_> = footprints
-                .iter()
-                .map(|&footprint| self.add_upright(footprint, thickness, segment, via.surface))
-                .collect();
-            let is_continued = is_at(reached, z_profile.low)
-                && !heights.iter().any(|faces| is_at(faces[0], reached));
-            for (index, wall) in walls.iter().enumerate() {
-                if is_continued {
-                    self.functions.push(driven(BasisFunction::joining(
-                        &[lower[index].top()],
-                        &[wall.bottom()],
-                    )));
+        for step in segments.chunk_by(|a, b| is_in_foot(a) && is_in_foot(b)) {
+            let span = [z_profiles.all[step[0]].low, z_profiles.all[step[step.len() - 1]].high];
+            let mut uprights = vec![Vec::new(); footprints.len()];
+            for &segment in step {
+                let walls: Vec<_> = (footprints.iter())
+                    .map(|&footprint| self.add_upright(footprint, thickness, segment, via.surface))
+                    .collect();
+                if !via.is_array {
+                    self.add_sideways_currents(via, &rings, &walls);
                 }
-                for (end, (height, own)) in
-                    [(z_profile.low, wall.bottom()), (z_profile.high, wall.top())]
-                        .into_iter()
-                        .enumerate()
-                {
-                    if let Some(halves) = beyond(self, footprints[index], end, height) {
-                        self.functions.push(driven(BasisFunction::joining(&halves, &[own])));
+                uprights.iter_mut().zip(walls).for_each(|(upright, wall)| upright.push(wall));
+            }
+            let is_continued =
+                is_at(reached, span[0]) && !heights.iter().any(|faces| is_at(faces[0], reached));
+            let exits: Vec<_> = uprights.iter().map(|walls| leaving_ends(walls)).collect();
+            for (index, own) in exits.iter().enumerate() {
+                if is_continued {
+                    self.functions.push(BasisFunction::joining(&lower[index], &own[0]));
+                }
+                for end in 0..2 {
+                    if let Some(halves) = beyond(self, footprints[index], end, span[end]) {
+                        let function = BasisFunction::joining(&halves, &own[end]);
+                        let sources = source(end, span[end]);
+                        self.functions.push(BasisFunction { sources, ..function });
                     }
                 }
             }
-            if !via.is_array {
-                self.add_sideways_currents(via, &rings, &walls);
-            }
-            (lower, reached) = (walls, z_profile.high);
+            (lower, reached) = (exits.into_iter().map(|[_, top]| top).collect(), span[1]);
         }
         let (walls, columns) = footprints.split_at(footprints.len() - via.interior.columns.len());
         for &(metal, surface) in &via.cores {

@@ -1,6 +1,6 @@
 //! Cuts the height of a circuit into z-profiles: sheets, and the z-segments of walls.
 
-use super::{ConductorModels, MetalModel};
+use super::{ConductorModels, MetalModel, ViaModel};
 use crate::accuracy::Policy;
 use crate::circuit::Circuit;
 use crate::diagnostic::{Diagnostic, shown};
@@ -15,6 +15,8 @@ const SKIN_IN_DEPTHS: f64 = 3.0;
 const TALL_FRACTION: f64 = 0.2;
 /// Closer still to another conductor, the current leaves the walls for the face.
 const MOST_FACING_SEGMENTS: usize = 3;
+/// A probe's foot ends with a z-segment that ends within this fraction of its height.
+const FOOT_LEEWAY: f64 = 0.05;
 /// Half of what the policy asks for.
 const FEWEST_SEGMENTS_PER_WAVELENGTH: f64 = 15.0;
 
@@ -53,10 +55,18 @@ impl ZProfiles {
             let count =
                 ((thickness / longest).ceil() as usize).max(of_wall).clamp(1, MOST_SEGMENTS);
             warnings.extend(long_via(thickness, count as f64 * wavelength / thickness));
-            let cut = |i: usize| {
-                if i == count { layer[1] } else { low + thickness * i as f64 / count as f64 }
-            };
-            all.extend((0..count).map(|i| ZProfile { low: cut(i), high: cut(i + 1) }));
+            let step = |i: usize| low + thickness * i as f64 / count as f64;
+            let mut cuts: Vec<_> = (0..count).map(step).chain([layer[1]]).collect();
+            for [bottom, top] in models.vias.iter().filter_map(ViaModel::foot) {
+                for end in [bottom, top].into_iter().filter(|_| walls.is_none()) {
+                    let next = cuts.partition_point(|&cut| cut < end);
+                    let is_clear = |cut: &f64| (cut - end).abs() > FOOT_LEEWAY * (top - bottom);
+                    if (1..cuts.len()).contains(&next) && cuts.iter().all(is_clear) {
+                        cuts.insert(next, end);
+                    }
+                }
+            }
+            all.extend(cuts.windows(2).map(|ends| ZProfile { low: ends[0], high: ends[1] }));
         }
         all.sort_by(|a, b| (a.low + a.high).total_cmp(&(b.low + b.high)));
         Self { all, coincident: circuit.stack.coincident() }

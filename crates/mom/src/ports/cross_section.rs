@@ -1,20 +1,21 @@
 //! A feed's cross-section as one period of cells in its own frame, and the currents across them.
 
+use super::fences::Fence;
 use super::placement::Placement;
 use crate::basis::BasisFunction;
-use crate::conductors::{ConductorEnd, PortCell};
+use crate::conductors::{ConductorEnd, Conductors, PortCell};
 use crate::integrals::{Cell, Element, HalfRooftop};
 use crate::sections::{Body, Section, Shapes, Side, cut};
 use planarem_geometry::{Point, Vector};
 use planarem_geometry::{Quad, Rect};
-use planarem_green::ZProfile;
 use std::ops::Range;
 
 #[derive(Clone, Debug)]
 pub struct CrossSection {
     pub period: f64,
+    /// Those of the strips and of the drawn grounds, and then the walls of the fences.
     pub columns: Vec<Element>,
-    /// For each column, 1 A that leaves the mesh into it.
+    /// For each column but a fence's, 1 A that leaves the mesh into it.
     pub exits: Vec<HalfRooftop>,
     /// The columns of each strip. The grounds' follow.
     pub strips: Vec<Range<usize>>,
@@ -37,8 +38,8 @@ impl CrossSection {
         feed: &Placement,
         period: f64,
         ends: impl Iterator<Item = (&'a ConductorEnd, Option<Body>)>,
-        mesh: &[Element],
-        z_profiles: &[ZProfile],
+        fences: &[Fence],
+        conductors: &Conductors,
         is_floating: bool,
         shapes: &mut Shapes,
     ) -> Self {
@@ -54,6 +55,7 @@ impl CrossSection {
             ties: Vec::new(),
             sections: Vec::new(),
         };
+        let (mesh, mut all_faces) = (&conductors.elements, Vec::new());
         for (end_cells, body) in ends {
             let first = section.columns.len();
             let faces: Vec<_> =
@@ -97,9 +99,10 @@ impl CrossSection {
                 section.add_sections(body, &faces, walls, shapes);
             }
             section.strips.push(first..section.columns.len());
+            all_faces.push(faces);
         }
-        let grounds = section.strips.split_off(feed.strips.len());
-        section.tie_grounds(&grounds, z_profiles);
+        section.strips.truncate(feed.strips.len());
+        section.join_grounds(&all_faces[feed.strips.len()..], fences, conductors);
         section
     }
 
@@ -171,49 +174,10 @@ impl CrossSection {
         HalfRooftop::leaving(column, &self.columns[column].cell, exit)
     }
 
-    fn add_link(&mut self, from: &[HalfRooftop], to: &[HalfRooftop]) {
+    pub(super) fn add_link(&mut self, from: &[HalfRooftop], to: &[HalfRooftop]) {
         for half in BasisFunction::joining(from, to).halves {
             self.crossings[half.cell as usize].push((self.transverse_count, half));
         }
         self.transverse_count += 1;
-    }
-
-    /// By ideal links: to each other from the column of each that is nearest to a strip, or to the
-    /// ground planes from all of that column's face, so that no wave runs between it and them.
-    fn tie_grounds(&mut self, grounds: &[Range<usize>], z_profiles: &[ZProfile]) {
-        let place = |column: usize| {
-            let cell = &self.columns[column].cell;
-            [cell.center.y, z_profiles[cell.z_profile as usize].low]
-        };
-        let to_strips = |column: usize| {
-            let distances = self.strips.iter().map(|strip| {
-                let face = self.bands.iter().find(|band| band.start == strip.start);
-                let [first, last] = [strip.start, face.unwrap_or(strip).end - 1].map(place);
-                (first[0].midpoint(last[0]) - place(column)[0]).hypot(first[1] - place(column)[1])
-            });
-            distances.fold(f64::INFINITY, f64::min)
-        };
-        let nearest = |ground: &Range<usize>| {
-            let faces = ground.clone().filter(|&column| self.columns[column].cell.is_wall == 0);
-            faces.min_by(|&a, &b| to_strips(a).total_cmp(&to_strips(b)))
-        };
-        let mut columns: Vec<_> = grounds.iter().filter_map(nearest).collect();
-        let common = if self.is_floating { columns.pop() } else { None };
-        if !self.is_floating {
-            let faces =
-                self.bands.iter().filter(|band| columns.iter().any(|column| band.contains(column)));
-            columns = faces.flat_map(Range::clone).collect();
-        }
-        for column in columns {
-            let ends = |cell_of: &dyn Fn(usize) -> usize| {
-                [Some(column), common].map(|end| {
-                    Vec::from_iter(end.map(|end| HalfRooftop::rising(cell_of(end), 0.0)))
-                })
-            };
-            let [from, to] = ends(&|column| self.exits[column].cell as usize);
-            self.ties.push(BasisFunction::joining(&from, &to));
-            let [from, to] = ends(&|column| column);
-            self.add_link(&from, &to);
-        }
     }
 }

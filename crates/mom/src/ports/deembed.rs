@@ -2,10 +2,12 @@
 
 use super::feed::Feed;
 use super::modes::Modes;
+use super::sources::SourcePorts;
 use num_complex::Complex64;
-use planarem_linalg::{Matrix, inverse, product, solve};
+use planarem_linalg::{Matrix, Scale, inverse, product, solve};
 
 use planarem_media::{REFERENCE_OHMS, vacuum_wavenumber};
+use std::f64::consts::TAU;
 
 /// The line that feeds a port. Among coupled strips these are the strip's own entries of the
 /// characteristic impedance matrix and of the matrix whose eigenvalues are the modes' (β/k0)².
@@ -15,7 +17,8 @@ pub struct LineParameters {
     pub effective_permittivity: Complex64,
 }
 
-/// What each drive does: a unit incoming wave of each mode, and then each source.
+/// What each drive does: a unit incoming wave of each mode, then each source, and then a current round
+/// each loop of ideal connections, which has no field.
 pub struct PortWaves {
     /// V + 50·I, by drive and port.
     pub incident: Matrix,
@@ -47,17 +50,18 @@ impl PortWaves {
         solve(&self.incident, &self.reflected).transpose().to_owned()
     }
 
-    /// Formulation.md (P10). `sources` are the ports in the mesh.
+    /// Formulation.md (P10). Columns beyond those of the `sources` count as further ports.
     pub fn deembed(
         feeds: &[Feed],
         modes: &[Modes],
-        sources: &[usize],
+        sources: &SourcePorts,
         schur_complement: &Matrix,
         frequency: f64,
     ) -> Self {
         let k0 = vacuum_wavenumber(frequency);
         let [solved, outgoing] = outgoing_amplitudes(modes, schur_complement);
-        let (waves, ports) = (outgoing.nrows(), outgoing.ncols());
+        let (waves, drives) = outgoing.shape();
+        let ports = drives + sources.loops.len();
         let (mut incident, mut reflected) =
             (Matrix::zeros(ports, ports), Matrix::zeros(ports, ports));
         let mut lines = vec![LineParameters::default(); ports];
@@ -69,7 +73,7 @@ impl PortWaves {
             let beta = |mode: usize| modes.modes[mode].theta / feed.periodic.section.period;
             let [unit_voltages, unit_currents] = modes.unit_waves();
             let amplitudes = |sign: f64| {
-                Matrix::from_fn(count, ports, |mode, drive| {
+                Matrix::from_fn(count, drives, |mode, drive| {
                     let delay = (-Complex64::I * beta(mode) * common).exp();
                     let incoming = if drive == first + mode { delay } else { Complex64::ZERO };
                     incoming + sign * outgoing[(first + mode, drive)] / delay
@@ -88,7 +92,7 @@ impl PortWaves {
                     LineParameters { impedance, effective_permittivity: (own_beta / k0).powi(2) };
                 let angle = own_beta * (strip.depth - common);
                 let (cos, sin) = (angle.cos(), Complex64::I * angle.sin());
-                for drive in 0..ports {
+                for drive in 0..drives {
                     let (v, i) = (voltages[(index, drive)], currents[(index, drive)]);
                     let (v, i) = (cos * v - sin * impedance * i, cos * i - sin * v / impedance);
                     incident[(drive, strip.port)] = v + REFERENCE_OHMS * i;
@@ -97,9 +101,10 @@ impl PortWaves {
             }
             first += count;
         }
-        for (index, &port) in sources.iter().enumerate() {
+        let further = waves + sources.count()..ports;
+        for (index, port) in sources.solved.iter().copied().chain(further).enumerate() {
             let row = 2 * waves + index;
-            for drive in 0..ports {
+            for drive in 0..drives {
                 let echoes: Complex64 = (0..waves)
                     .map(|wave| schur_complement[(row, wave)] * solved[(wave, drive)])
                     .sum();
@@ -109,7 +114,29 @@ impl PortWaves {
                     (voltage + drop, voltage - drop);
             }
         }
-        Self { incident, reflected, outgoing: solved, lines }
+        let mut all = Self { incident, reflected, outgoing: solved, lines };
+        all.connect(sources, frequency);
+        all
+    }
+
+    /// Adds the ports that close loops, and the pins' inductances.
+    fn connect(&mut self, sources: &SourcePorts, frequency: f64) {
+        let mut voltages = (&self.incident + &self.reflected) / 2.0;
+        let mut drops = (&self.incident - &self.reflected) / 2.0;
+        for (drive, closed) in (self.outgoing.ncols()..).zip(&sources.loops) {
+            drops[(drive, closed.port)] = REFERENCE_OHMS.into();
+            for &(port, sign) in &closed.terms {
+                drops[(drive, port)] = (-sign * REFERENCE_OHMS).into();
+                let sum = voltages.col(closed.port) + voltages.col(port) * sign;
+                voltages.col_mut(closed.port).copy_from(sum);
+            }
+        }
+        for &([port, other], henries) in &sources.end_inductances {
+            let ratio = Scale(Complex64::I * TAU * frequency * henries / REFERENCE_OHMS);
+            let sum = voltages.col(port) + drops.col(other) * ratio;
+            voltages.col_mut(port).copy_from(sum);
+        }
+        (self.incident, self.reflected) = (&voltages + &drops, voltages - drops);
     }
 }
 

@@ -8,14 +8,18 @@ use super::waves::Direction;
 use super::window::FarField;
 use crate::diagnostic::Diagnostic;
 use crate::integrals::{Current, KernelTable};
+use crate::model::Model;
 use planarem_codes::Code;
-use planarem_green::FarWave;
+use planarem_green::{FarWave, far_wavenumber};
+use planarem_media::{VACUUM_IMPEDANCE, vacuum_wavenumber};
 use std::f64::consts::PI;
 
 /// A mode leaks when it is faster than the stack's own waves by more than its β can be in error.
 const LEAK_MARGIN: f64 = 3e-3;
 /// A line between drawn grounds leaks too little to matter while it is fewer radians wide.
 const LEAKY_RADIANS: f64 = 0.1;
+/// No port is surer than this, in S.
+const LEAST_DOUBT: f64 = 1e-3;
 
 /// Up to this many times the densest medium's wavenumber, the model has already warned of second modes.
 const SLOW: f64 = 1.2;
@@ -97,18 +101,40 @@ impl Feed {
     }
 
     /// A warning if a mode is faster than the slowest wave that leaves through the stack.
-    pub(crate) fn leak(&self, modes: &Modes, far_wavenumber: f64) -> Option<Diagnostic> {
-        let (bound, Placement { grounds, substrate, strips, .. }) =
-            ((1.0 - LEAK_MARGIN) * far_wavenumber, &self.placement);
+    pub(crate) fn leak(&self, model: &Model, modes: &Modes, frequency: f64) -> Option<Diagnostic> {
+        let (Placement { grounds, substrate, strips, .. }, period) =
+            (&self.placement, self.periodic.section.period);
+        let far = far_wavenumber(&model.stack, frequency);
+        let bound = (1.0 - LEAK_MARGIN) * far;
         let is_wide = grounds.is_empty() || bound * substrate.height > LEAKY_RADIANS;
-        let is_fast = |mode: &Mode| mode.theta.re < bound * self.periodic.section.period;
-        (is_wide && modes.modes.iter().any(is_fast)).then(|| {
-            let cause = format!(
-                "the line of port {} is faster than a wave that the stack guides, so it leaks, and \
-                 its impedance and S are approximate",
-                strips[0].port + 1
-            );
-            Diagnostic::new(Code::LeakyFeed, cause, "").at_port(strips[0].port)
-        })
+        let is_leaky = |mode: &Mode| modes.is_finite || is_wide && mode.theta.re < bound * period;
+        let leaky: Vec<_> =
+            modes.modes.iter().enumerate().filter(|(_, mode)| is_leaky(mode)).collect();
+        leaky.first()?;
+        // Formulation.md (P13).
+        let strength = FarWave::new(&model.stack, frequency, 1.0).ok()?.strength;
+        let (left_out, size) = (1.0 - model.plate_coupling.powi(2), model.bounds.longer_side());
+        let doubt = |(index, mode): (usize, &Mode)| {
+            let beta = mode.theta.re / period;
+            let ohms =
+                modes.norms[(index, index)].norm() / modes.currents.col(index).squared_norm_l2();
+            let elastance = ohms / VACUUM_IMPEDANCE * vacuum_wavenumber(frequency) / beta;
+            let across = (far * far - beta * beta).max(2.0 * far / size).sqrt();
+            let launched = strength / (32.0 * across * elastance) * (beta * size).max(1.0);
+            mode.theta.im.abs() / mode.theta.norm() + left_out * launched
+        };
+        let doubt = leaky.into_iter().map(doubt).fold(LEAST_DOUBT, f64::max).min(2.0);
+        let cause = format!(
+            "the line of port {} {}, so it has no clean mode, and S may be off by about {doubt:.*}",
+            strips[0].port + 1,
+            if modes.is_finite {
+                "loses its wave at once"
+            } else {
+                "is faster than a wave that the stack guides, and leaks"
+            },
+            (-doubt.log10().floor()).max(0.0) as usize
+        );
+        let remedy = "fence the line with vias, or drive it by a pin";
+        Some(Diagnostic::new(Code::LeakyFeed, cause, remedy).at_port(strips[0].port))
     }
 }

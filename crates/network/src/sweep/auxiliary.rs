@@ -11,9 +11,9 @@ const NODES: usize = 5;
 const LEAST_SPACING: f64 = 0.25;
 
 /// `solved` rises, is above 0 Hz, and has samples on both sides of `frequency`.
-pub fn interpolate(solved: &[(f64, &Sample)], frequency: f64) -> Vec<Complex64> {
+pub fn interpolate(solved: &[(f64, Sample)], frequency: f64) -> Vec<Complex64> {
     let (below, above) = solved.split_at(solved.partition_point(|(f, _)| *f < frequency));
-    let offset = |&(f, sample): &(f64, &'_ Sample)| {
+    let offset = |(f, sample): &(f64, Sample)| {
         (((f - frequency) / frequency).ln_1p(), sample.auxiliary.clone())
     };
     let mut neighbours =

@@ -3,6 +3,8 @@
 
 mod auxiliary;
 mod band;
+mod curve;
+mod loaded;
 mod model;
 mod open_range;
 mod resonance;
@@ -12,13 +14,13 @@ mod search;
 mod subband;
 
 pub use band::{FrequencyPoints, OpenRange};
+pub use curve::Curve;
 pub use resonance::Resonance;
 pub use sample::Sample;
 
 use crate::rational::largest_difference;
 use band::{Band, sort_distinct};
 
-use planarem_linalg::Matrix;
 use sample::Solved;
 use sampler::Sampler;
 use std::collections::BTreeMap;
@@ -27,6 +29,10 @@ use std::collections::BTreeMap;
 const FEW_POINTS: usize = 10;
 /// A fit that has not converged after this many solves has failed. It only bounds the work.
 const MOST_SOLVES: usize = 1000;
+/// A close fit has this fraction of the usual error, unless the solver's noise keeps it from that
+/// within so many further solves.
+const CLOSENESS: f64 = 0.03;
+const MOST_CLOSER_SOLVES: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sampling {
@@ -60,6 +66,8 @@ pub struct Sweep {
     pub outcome: Outcome,
     /// Whether the probes' response could not be fitted, so that a resonance may be missing.
     pub is_search_unfinished: bool,
+    /// If a fit converged.
+    pub curve: Option<Curve>,
 }
 
 impl FrequencyPoints {
@@ -80,21 +88,45 @@ pub fn sweep<E>(
     batch: usize,
     solve: impl FnMut(&[f64]) -> Result<Vec<Sample>, E>,
 ) -> Result<Sweep, E> {
+    run(points, sampling, SampleCache::new(solve, batch), Aim::default())
+}
+
+/// The same with a closer fit, for an S whose errors will be magnified.
+pub fn close_sweep<E>(
+    points: &FrequencyPoints,
+    sampling: Sampling,
+    batch: usize,
+    solve: impl FnMut(&[f64]) -> Result<Vec<Sample>, E>,
+) -> Result<Sweep, E> {
+    run(points, sampling, SampleCache::new(solve, batch), Aim { is_close: true, ..Aim::default() })
+}
+
+#[derive(Default)]
+struct Aim {
+    is_close: bool,
+    /// Frequencies to solve first, at which resonances are expected.
+    suspects: Vec<f64>,
+}
+
+fn run<E>(
+    points: &FrequencyPoints,
+    sampling: Sampling,
+    mut cache: SampleCache<impl FnMut(&[f64]) -> Result<Vec<Sample>, E>>,
+    aim: Aim,
+) -> Result<Sweep, E> {
     let band = Band::new(points);
-    let mut cache =
-        SampleCache { solve, batch: batch.max(1), order: Vec::new(), known: BTreeMap::new() };
     let is_adaptive = sampling == Sampling::Adaptive;
     if !points.are_searched(sampling) {
         return cache.solve_every(band.points, Outcome::Solved);
     }
-    let Some(sampler) = cache.converge(&band)? else {
+    let Some(sampler) = cache.converge(&band, aim)? else {
         let mut points = band.points.clone();
         points.extend(cache.order.iter().filter(|&&f| band.is_open_at(f)));
         sort_distinct(&mut points);
         return cache.solve_every(points, Outcome::SolvedAfterFitFailed);
     };
     let resonances = resonance::list(&sampler.subbands, &band);
-    let frequencies = open_range::resolving_points(&band, &sampler, &resonances);
+    let frequencies = open_range::resolving_points(&band, &|f| sampler.at(f), &resonances);
     cache.solve(if is_adaptive { &sampler.unfitted_points } else { &frequencies })?;
     let outcome = if !frequencies.iter().all(|&f| cache.get(f).is_some()) {
         Outcome::Fitted
@@ -103,18 +135,8 @@ pub fn sweep<E>(
     } else {
         Outcome::Solved
     };
-    let solved: Vec<(f64, &Sample)> =
-        cache.known.iter().map(|(&bits, sample)| (f64::from_bits(bits), sample)).collect();
-    let above_dc = &solved[solved.partition_point(|(f, _)| *f <= 0.0)..];
-    let ports = solved[0].1.s.nrows();
-    let point = |&frequency: &f64| {
-        cache.get(frequency).cloned().unwrap_or_else(|| {
-            let entries = sampler.at(frequency).expect("a subband without a fit solves its points");
-            let s = Matrix::from_fn(ports, ports, |i, j| entries[i * ports + j]);
-            Sample { auxiliary: auxiliary::interpolate(above_dc, frequency), ..Sample::of(s) }
-        })
-    };
-    let samples = frequencies.iter().map(point).collect();
+    let curve = Curve::new(&sampler, cache.known);
+    let samples = frequencies.iter().map(|&frequency| curve.at(frequency)).collect();
     let is_search_unfinished = sampler.subbands.iter().any(|own| own.search.in_gap.is_some());
     Ok(Sweep {
         frequencies,
@@ -123,6 +145,7 @@ pub fn sweep<E>(
         resonances,
         outcome,
         is_search_unfinished,
+        curve: Some(curve),
     })
 }
 
@@ -164,6 +187,10 @@ struct SampleCache<F> {
 }
 
 impl<E, F: FnMut(&[f64]) -> Result<Vec<Sample>, E>> SampleCache<F> {
+    fn new(solve: F, batch: usize) -> Self {
+        Self { solve, batch: batch.max(1), order: Vec::new(), known: BTreeMap::new() }
+    }
+
     fn get(&self, frequency: f64) -> Option<&Sample> {
         self.known.get(&frequency.to_bits())
     }
@@ -186,7 +213,15 @@ impl<E, F: FnMut(&[f64]) -> Result<Vec<Sample>, E>> SampleCache<F> {
             frequencies.iter().filter_map(|f| self.known.remove(&f.to_bits())).collect();
         let resonances = resonances(&frequencies, &samples);
         let (solved, is_search_unfinished) = (self.order, false);
-        Ok(Sweep { frequencies, samples, solved, resonances, outcome, is_search_unfinished })
+        Ok(Sweep {
+            frequencies,
+            samples,
+            solved,
+            resonances,
+            outcome,
+            is_search_unfinished,
+            curve: None,
+        })
     }
 
     /// The sample at each of `frequencies`, or `None` if one is not finite.
@@ -196,20 +231,34 @@ impl<E, F: FnMut(&[f64]) -> Result<Vec<Sample>, E>> SampleCache<F> {
     }
 
     /// Samples until the fit has converged. `None` if it does not.
-    fn converge(&mut self, band: &Band) -> Result<Option<Sampler>, E> {
-        let initial_samples = sampler::initial_samples(band);
+    fn converge(&mut self, band: &Band, aim: Aim) -> Result<Option<Sampler>, E> {
+        let mut initial_samples = [sampler::initial_samples(band), aim.suspects].concat();
+        sort_distinct(&mut initial_samples);
         let dc = band.points.iter().take_while(|&&f| f == 0.0);
         self.solve(&dc.chain(&initial_samples).copied().collect::<Vec<_>>())?;
         let Some(solved) = self.finite(&initial_samples)? else { return Ok(None) };
         let mut sampler = Sampler::new(&solved, band);
-        while self.order.len() < MOST_SOLVES {
+        let mut has_converged = self.refine(&mut sampler, band, MOST_SOLVES)?;
+        if has_converged && aim.is_close {
+            sampler.scale_errors(CLOSENESS);
+            if !self.refine(&mut sampler, band, self.order.len() + MOST_CLOSER_SOLVES)? {
+                sampler.scale_errors(CLOSENESS.recip());
+                has_converged = self.refine(&mut sampler, band, MOST_SOLVES)?;
+            }
+        }
+        Ok(has_converged.then_some(sampler))
+    }
+
+    /// Whether the fit converges before there have been `most` solves.
+    fn refine(&mut self, sampler: &mut Sampler, band: &Band, most: usize) -> Result<bool, E> {
+        while self.order.len() < most {
             let next_samples = sampler.next_samples(band, self.batch);
             if next_samples.is_empty() {
-                return Ok(Some(sampler));
+                return Ok(true);
             }
             let Some(solved) = self.finite(&next_samples)? else { break };
             solved.into_iter().for_each(|sample| sampler.add(sample));
         }
-        Ok(None)
+        Ok(false)
     }
 }

@@ -2,7 +2,6 @@
 
 use super::band::{Band, rounded, sort_distinct};
 use super::resonance::Resonance;
-use super::sampler::Sampler;
 use crate::rational::largest_difference;
 use num_complex::Complex64;
 
@@ -11,8 +10,11 @@ const SAG: f64 = 0.005;
 /// Ends the refinement at a discontinuity, as where two subbands meet.
 const MOST_HALVINGS: u32 = 20;
 
+/// The entries of S at a frequency, where they are known.
+type Entries<'a> = &'a dyn Fn(f64) -> Option<Vec<Complex64>>;
+
 /// The band's points, points at each resonance, and more until straight lines join them.
-pub fn resolving_points(band: &Band, sampler: &Sampler, resonances: &[Resonance]) -> Vec<f64> {
+pub fn resolving_points(band: &Band, at: Entries, resonances: &[Resonance]) -> Vec<f64> {
     let mut points = band.points.clone();
     for resonance in resonances {
         let half_width = 0.5 * resonance.frequency / resonance.loaded_q;
@@ -25,7 +27,7 @@ pub fn resolving_points(band: &Band, sampler: &Sampler, resonances: &[Resonance]
     let mut steps: Vec<_> =
         points.windows(2).filter(is_open).map(|pair| (pair[0], pair[1], 0)).collect();
     while let Some((low, high, halvings)) = steps.pop() {
-        if halvings < MOST_HALVINGS && sags(sampler, low, high) {
+        if halvings < MOST_HALVINGS && sags(at, low, high) {
             let middle = rounded(0.5 * (low + high), 0.05 * (high - low));
             points.push(middle);
             steps.extend([(low, middle, halvings + 1), (middle, high, halvings + 1)]);
@@ -35,12 +37,10 @@ pub fn resolving_points(band: &Band, sampler: &Sampler, resonances: &[Resonance]
     points
 }
 
-fn sags(sampler: &Sampler, low: f64, high: f64) -> bool {
-    let (Some(first), Some(last)) = (sampler.at(low), sampler.at(high)) else { return false };
+fn sags(at: Entries, low: f64, high: f64) -> bool {
+    let (Some(first), Some(last)) = (at(low), at(high)) else { return false };
     [0.2, 0.5, 0.8].into_iter().any(|t| {
         let line: Vec<Complex64> = first.iter().zip(&last).map(|(a, b)| a + t * (b - a)).collect();
-        sampler
-            .at(low + t * (high - low))
-            .is_some_and(|curve| largest_difference(&curve, &line) > SAG)
+        at(low + t * (high - low)).is_some_and(|curve| largest_difference(&curve, &line) > SAG)
     })
 }

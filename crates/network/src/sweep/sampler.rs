@@ -118,6 +118,11 @@ impl Sampler {
             .collect()
     }
 
+    /// Multiplies the error that is allowed.
+    pub fn scale_errors(&mut self, factor: f64) {
+        self.subbands.iter_mut().for_each(|subband| subband.scale_errors(factor));
+    }
+
     pub fn add(&mut self, sample: Solved) {
         let index = self.subband_of(sample.frequency);
         self.subbands[index].add(sample);

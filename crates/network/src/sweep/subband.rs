@@ -90,6 +90,12 @@ impl Subband {
         self.is_stale = true;
     }
 
+    pub fn scale_errors(&mut self, factor: f64) {
+        self.measure.per_size *= factor;
+        self.measure.limits = self.measure.limits.map(|limit| limit * factor);
+        self.is_stale = true;
+    }
+
     /// Two subbands that meet at the middle sample. A fit is weakest at its ends, so they overlap.
     pub fn halves(&self) -> [Self; 2] {
         let middle = self.samples.len() / 2;
@@ -98,7 +104,11 @@ impl Subband {
             Self::new(self.start, shared, self.samples[..=middle + OVERLAP].to_vec()),
             Self::new(shared, self.stop, self.samples[middle - OVERLAP..].to_vec()),
         ]
-        .map(|half| Self { blind_samples: self.blind_samples, ..half })
+        .map(|half| Self {
+            blind_samples: self.blind_samples,
+            measure: Measure { limits: [self.measure.limits[1]; 2], ..half.measure },
+            ..half
+        })
     }
 
     /// Brings the model and the next samples up to date with the samples.
@@ -132,7 +142,8 @@ impl Subband {
     pub fn delicate_points(&self, band: &Band) -> Vec<f64> {
         let is_delicate = |&f: &f64| {
             self.samples_around(f).is_some()
-                && self.measure.unit(&self.samples[self.gap_of(f) - 1].entries) < 1.0
+                && self.measure.unit(&self.samples[self.gap_of(f) - 1].entries)
+                    < self.measure.limits[1]
         };
         band.points.iter().copied().filter(is_delicate).collect()
     }

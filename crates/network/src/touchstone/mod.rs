@@ -1,4 +1,4 @@
-//! Touchstone files: a writer for results, and a reader for measurements.
+//! Touchstone files: a writer for results, and a reader for measurements and parts.
 
 mod header;
 mod read;

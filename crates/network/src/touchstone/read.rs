@@ -1,6 +1,8 @@
 //! Reads Touchstone 1 and 2 as instruments and simulators save them: S, Y or Z in any format.
 
 use super::header::{Header, Parameter};
+use super::write::POWER_WAVES;
+use crate::travelling_waves;
 use num_complex::Complex64;
 use planarem_linalg::{Matrix, inverse, product};
 use planarem_media::REFERENCE_OHMS;
@@ -107,8 +109,11 @@ pub fn read(text: &str, ports: usize) -> Result<Table, ReadError> {
     let mut rows: Vec<_> = rows.iter().zip(table.chunks(ports)).collect();
     // A sweep in segments repeats the frequency at which two meet.
     rows.dedup_by_key(|(row, _)| row[0]);
+    let is_power = header.parameter == Parameter::S && text.contains(POWER_WAVES);
     let to_s = |(row, ohms): &(&Vec<f64>, &[Complex64])| {
-        scattering(header.matrix(&row[1..], ports), header.parameter, ohms, unit)
+        let given = header.matrix(&row[1..], ports);
+        let given = if is_power { travelling_waves(&given, ohms) } else { given };
+        scattering(given, header.parameter, ohms, unit)
     };
     let frequencies = rows.iter().map(|(row, _)| row[0] * header.hertz).collect();
     Ok(Table { frequencies, matrices: rows.iter().map(to_s).collect() })

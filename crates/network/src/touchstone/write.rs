@@ -24,6 +24,19 @@ pub enum References {
     Fixed(Vec<f64>),
     /// For each frequency, one impedance for each port.
     PerFrequency(Vec<Vec<Complex64>>),
+    /// One impedance for each port, with power waves.
+    Power(Vec<Complex64>),
+}
+
+impl References {
+    /// Of each port, at one frequency point.
+    pub fn at(&self, row: usize) -> Vec<Complex64> {
+        match self {
+            Self::Fixed(ohms) => ohms.iter().map(Complex64::from).collect(),
+            Self::PerFrequency(table) => table[row].clone(),
+            Self::Power(ohms) => ohms.clone(),
+        }
+    }
 }
 
 /// The contents of a file. `Display` gives its text.
@@ -59,8 +72,13 @@ impl fmt::Display for Touchstone<'_> {
                 self.write_options(out, ohms[0])?;
                 self.write_rows(out)
             }
-            References::PerFrequency(_) => {
-                out.write_str(PER_FREQUENCY_NOTICE)?;
+            References::PerFrequency(_) | References::Power(_) => {
+                let is_power = matches!(self.references, References::Power(_));
+                let [why, waves] = match is_power {
+                    true => ["are complex", POWER_WAVES],
+                    false => ["change with frequency", TRAVELLING_WAVES],
+                };
+                writeln!(out, "! The reference impedances {why}, {NOTICE}\n! {waves}")?;
                 self.write_options(out, REFERENCE_OHMS)?;
                 self.write_rows(out)
             }
@@ -68,13 +86,13 @@ impl fmt::Display for Touchstone<'_> {
     }
 }
 
-/// scikit-rf takes the definition of the waves from the exact words of the last line.
-const PER_FREQUENCY_NOTICE: &str = "\
-! The reference impedances change with frequency, and the option line's R does not apply.
+const NOTICE: &str = "\
+and the option line's R does not apply.
 ! Each frequency is followed by a comment with every port's reference (real, imaginary; ohms).
-! scikit-rf reads those comments. A reader that skips them takes the wrong reference.
-! S-parameter uses the traveling definition
-";
+! scikit-rf reads those comments. A reader that skips them takes the wrong reference.";
+/// scikit-rf takes the definition of the waves from these exact words.
+const TRAVELLING_WAVES: &str = "S-parameter uses the traveling definition";
+pub(super) const POWER_WAVES: &str = "S-parameter uses the power definition";
 
 impl Touchstone<'_> {
     fn assert_consistent(&self) {
@@ -84,6 +102,7 @@ impl Touchstone<'_> {
         assert!(self.matrices.iter().all(|s| (s.nrows(), s.ncols()) == (ports, ports)));
         let references_fit = match self.references {
             References::Fixed(ohms) => ohms.len() == ports,
+            References::Power(ohms) => ohms.len() == ports,
             References::PerFrequency(table) => {
                 table.len() == rows && table.iter().all(|row| row.len() == ports)
             }
@@ -126,9 +145,9 @@ impl Touchstone<'_> {
                 write_pair(out, s[(i, j)])?;
             }
             writeln!(out)?;
-            if let References::PerFrequency(table) = self.references {
+            if !matches!(self.references, References::Fixed(_)) {
                 write!(out, "! Port Impedance")?;
-                table[row].iter().try_for_each(|&z| write_pair(out, z))?;
+                self.references.at(row).into_iter().try_for_each(|z| write_pair(out, z))?;
                 writeln!(out)?;
             }
         }

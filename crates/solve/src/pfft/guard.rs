@@ -6,7 +6,7 @@
 
 use crate::assembly::ImpedanceMatrix;
 use crate::backend::Backend;
-use crate::post::Drive;
+use crate::post::{Drive, Loads};
 use crate::system::{Currents, System};
 use num_complex::Complex64;
 use planarem_codes::Code;
@@ -45,9 +45,11 @@ pub fn review<B: Backend>(
 /// By cell, the divergences for a wave into each port, and for each probe.
 fn charges<B: Backend>(system: &System<B>, currents: &Currents<B::Block>) -> DeviceResult<Matrix> {
     let model = &system.assembly.discretisation.model;
-    let (ports, columns, probes) = (model.external_ports, model.columns(), system.probes());
+    let ports = model.line_ports() + model.sources.count();
+    let (columns, probes) = (model.columns(), system.probes());
     let waves = system.port_waves(&currents.schur_complement);
-    let drive = Drive::new(model, waves, system.frequency, &vec![Some(REFERENCE_OHMS); ports]);
+    let references = &vec![Some(REFERENCE_OHMS.into()); ports];
+    let drive = Drive::new(waves, system.frequency, Loads { references, parts: &[] });
     let mut weights = Matrix::zeros(columns + probes, ports + probes);
     weights.submatrix_mut(0, 0, columns, ports).copy_from(&drive.weights);
     (0..probes).for_each(|probe| weights[(columns + probe, ports + probe)] = Complex64::ONE);

@@ -11,6 +11,7 @@ mod radiation;
 mod spectrum;
 
 pub(crate) use drive::Drive;
+pub use drive::Loads;
 pub use facets::Facet;
 pub use radiation::Radiator;
 
@@ -68,12 +69,12 @@ impl Response {
         system: &System<B>,
         currents: Currents<B::Block>,
         pfft: Option<&Pfft>,
-        references: &[Option<f64>],
+        loads: Loads,
     ) -> Result<Self, Diagnostic> {
         let (discretisation, frequency) = (system.assembly.discretisation, system.frequency);
         let model = discretisation.model.clone();
         let waves = system.port_waves(&currents.schur_complement);
-        let drive = Drive::new(&model, waves, frequency, references);
+        let drive = Drive::new(waves, frequency, loads);
         let coefficients = -currents.x.times(&drive.weights)?.download()?;
         let feeds = FeedWaves::all(discretisation, &system.modes, frequency, &drive.weights);
         let losses = losses::forms(system, pfft, &coefficients, &feeds)?;

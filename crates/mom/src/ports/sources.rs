@@ -1,0 +1,113 @@
+//! The ports that are voltage sources in the mesh, and what circuit theory adds to them.
+
+use crate::basis::Basis;
+use crate::circuit::{Circuit, LumpedPort, Port, Return, Terminal};
+use crate::diagnostic::{Diagnostic, Place};
+use crate::gauss;
+use planarem_codes::Code;
+use planarem_geometry::Point;
+use planarem_media::VACUUM_PERMEABILITY;
+use std::f64::consts::PI;
+
+/// A line that ends lacks its mutual inductance with what would continue it. A pin gives back this
+/// fraction, and the rest about offsets the delay of the end's fringe capacitance.
+const GIVEN_BACK: f64 = 0.5;
+
+/// An ideal connection between terminals that other ones join already.
+#[derive(Clone, Debug)]
+pub struct ClosedLoop {
+    pub port: usize,
+    /// Its voltage is the sum of these ports', each with a sign.
+    pub terms: Vec<(usize, f64)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SourcePorts {
+    /// Those that have a column of the system, rising.
+    pub solved: Vec<usize>,
+    pub(super) loops: Vec<ClosedLoop>,
+    /// In series with the pins, by pair of ports: formulation.md (P11).
+    pub(super) end_inductances: Vec<([usize; 2], f64)>,
+}
+
+/// A pin as the end of a line over its return.
+struct LineEnd {
+    port: usize,
+    place: Point,
+    /// To its image.
+    depth: f64,
+    /// The root of its inductance, which is negative if the return is above.
+    root: f64,
+}
+
+impl SourcePorts {
+    /// Each must be crossed by a basis function, or close a loop.
+    pub(crate) fn new(
+        circuit: &Circuit,
+        basis: &Basis,
+        loops: Vec<ClosedLoop>,
+    ) -> Result<Self, Diagnostic> {
+        let is_solved = |&port: &usize| {
+            !matches!(circuit.ports[port], Port::Line(_))
+                && loops.iter().all(|own| own.port != port)
+        };
+        let solved: Vec<_> = (0..circuit.ports.len()).filter(is_solved).collect();
+        let is_loose = |&&port: &&usize| basis.crossings.iter().all(|own| own.port != port);
+        if let Some(&port) = solved.iter().find(is_loose) {
+            return Err(Self::no_contact(port));
+        }
+        let pins = circuit.lumped_ports().filter(|(_, port)| port.is_pin);
+        let ends: Vec<_> =
+            pins.filter_map(|(index, pin)| LineEnd::new(circuit, index, pin)).collect();
+        let pairs = ends.iter().flat_map(|a| ends.iter().map(move |b| (a, b)));
+        let end_inductances = pairs.map(|(a, b)| ([a.port, b.port], a.mutual(b))).collect();
+        Ok(Self { solved, loops, end_inductances })
+    }
+
+    pub(crate) fn no_contact(port: usize) -> Diagnostic {
+        let cause = "this source makes no contact with the metal";
+        Diagnostic::new(Code::MisplacedPort, cause, "move it, or make its radius smaller")
+            .at(Place::Port(port))
+    }
+
+    pub fn count(&self) -> usize {
+        self.solved.len() + self.loops.len()
+    }
+}
+
+impl LineEnd {
+    /// `None` if a return lies on the pin's own metal.
+    fn new(circuit: &Circuit, port: usize, pin: &LumpedPort) -> Option<Self> {
+        let (stack, heights) =
+            (&circuit.stack, |own: Terminal| circuit.metals[own.metal()].heights);
+        let planes = [(stack.below, 0.0), (stack.above, stack.thickness())].into_iter();
+        let planes =
+            planes.filter(|(side, _)| side.is_ground() && matches!(pin.back, Return::Facing(_)));
+        let [bottom, top] = heights(pin.terminal);
+        let (mut below, mut above) = (f64::INFINITY, f64::INFINITY);
+        for [low, high] in planes.map(|(_, z)| [z; 2]).chain(pin.returns().map(heights)) {
+            match (bottom - high, low - top) {
+                (gap, _) if gap > 0.0 => below = below.min(gap),
+                (_, gap) if gap > 0.0 => above = above.min(gap),
+                _ => return None,
+            }
+        }
+        let depth = 2.0 / (below.recip() + above.recip());
+        // A wire is like a strip that is twice as wide.
+        let is_round = matches!(pin.terminal, Terminal::Disc { .. });
+        let width = pin.terminal.width() * if is_round { 2.0 } else { 1.0 };
+        let of_offset = |(t, weight): (f64, f64)| {
+            2.0 * (1.0 - t) * weight * (depth.hypot(t * width) - t * width)
+        };
+        let reach: f64 = gauss::over(gauss::MOST_POINTS, [0.0, 1.0]).map(of_offset).sum();
+        let root = (GIVEN_BACK * VACUUM_PERMEABILITY / (4.0 * PI) * reach).sqrt();
+        let root = if below.is_finite() { root } else { -root };
+        Some(Self { port, place: pin.terminal.center(), depth, root })
+    }
+
+    fn mutual(&self, other: &Self) -> f64 {
+        let spread = self.depth.powi(2) + other.depth.powi(2);
+        let overlap = (-2.0 * self.place.distance_squared(other.place) / spread).exp();
+        self.root * other.root * overlap * 2.0 * self.depth * other.depth / spread
+    }
+}
