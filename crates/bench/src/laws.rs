@@ -2,7 +2,7 @@
 
 use crate::machine::Machine;
 use crate::{Outcome, heading};
-use planarem::Accuracy;
+use planarem::{Accuracy, Options};
 use planarem_laws::{Design, Law, Tangle, Trial, circuit, tangle};
 use std::ops::Range;
 use std::path::PathBuf;
@@ -37,20 +37,20 @@ impl Seeds {
 
 pub fn laws(machine: &Machine, seeds: &Seeds) -> Outcome {
     let laws = Law::ON_ONE_DEVICE.into_iter().chain(machine.gpu.as_ref().map(|_| Law::OtherDevice));
-    tally(machine, seeds, laws)
+    tally(machine.options().accuracy(Accuracy::Draft), seeds, laws)
 }
 
 pub fn ports(machine: &Machine, seeds: &Seeds) -> Outcome {
-    tally(machine, seeds, Law::OF_PORTS.into_iter())
+    tally(machine.options(), seeds, Law::OF_PORTS.into_iter())
 }
 
-fn tally(machine: &Machine, seeds: &Seeds, laws: impl Iterator<Item = Law>) -> Outcome {
+fn tally(options: Options, seeds: &Seeds, laws: impl Iterator<Item = Law>) -> Outcome {
     // Each with its worst breach, and the number beyond its bound.
     let mut tallies: Vec<_> = laws.map(|law| (law, 0.0_f64, 0)).collect();
     let mut refused = 0;
     for seed in seeds.all() {
         let report = |fault| seeds.report(format!("circuit-{seed}"), &circuit(seed), fault);
-        let trial = match Trial::new(circuit(seed), machine.options().accuracy(Accuracy::Draft)) {
+        let trial = match Trial::new(circuit(seed), options) {
             Ok(trial) => trial,
             Err(error) => {
                 refused += 1;

@@ -46,7 +46,7 @@ enum Table {
     Fast,
     /// Random circuits against the laws that need no referee
     Laws,
-    /// The same, against only those laws that a port is the likeliest to break
+    /// The same at the default accuracy, against only those laws that a port is the likeliest to break
     PortLaws,
     /// Random layouts against the connections that were drawn
     Connections,

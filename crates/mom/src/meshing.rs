@@ -128,6 +128,7 @@ pub fn layers(
         let terminals: Vec<_> = terminals.filter(|end| end.metal() == metal).collect();
         junctions.extend(terminals.iter().map(contact));
         let is_within = |terminal: &&Terminal| !matches!(terminal, Terminal::Edge(_));
+        let contacts = terminals.iter().filter(is_within).map(contact);
         let mut distinct_cuts: Vec<Segment> = Vec::new();
         for (_, [from, to]) in circuit.cuts(metal) {
             let is_known = distinct_cuts.iter().any(|&cut| cut == [from, to] || cut == [to, from]);
@@ -140,9 +141,9 @@ pub fn layers(
             has_walls: conductors[metal].is_thick(),
             edge_scale: (2.0 * to_ground).min(wavelength / 8.0),
             ports,
-            cuts: distinct_cuts,
             junctions: if rings.is_empty() { Vec::new() } else { junctions },
-            contacts: terminals.iter().filter(is_within).map(contact).collect(),
+            contacts: contacts.chain(distinct_cuts.iter().map(|cut| cut.to_vec())).collect(),
+            cuts: distinct_cuts,
             grounded: returns
                 .iter()
                 .filter(|(own, _)| *own == metal)

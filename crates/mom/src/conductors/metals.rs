@@ -85,14 +85,15 @@ impl<'a> Conductors<'a> {
                 ConductorEnd { unlinked_width: model.unlinked_width, ..ConductorEnd::default() };
                 port_edges
             ];
-        let built = MeshedMetal { model, mesh, dilated, faces, index, pieces: mesh.pieces() };
+        let (first, pieces) = (faces[0], mesh.pieces());
+        let built = MeshedMetal { model, mesh, dilated, faces, cells: first..first, index, pieces };
         let sides: Vec<_> = mesh
             .boundary_loops
             .iter()
             .flat_map(|around| self.add_boundary(&built, around, cuts, terminals, &mut ends))
             .collect();
         self.sides.push(sides);
-        self.metals.push(built);
+        self.metals.push(MeshedMetal { cells: first..self.elements.len(), ..built });
         self.ends.push(ends);
     }
 

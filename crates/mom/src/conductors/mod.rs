@@ -4,6 +4,7 @@
 //! boundary. A via is a tube of walls, with columns inside it where its plates are resistive.
 
 mod dilation;
+mod gaps;
 mod junctions;
 mod lumped;
 mod metals;
@@ -29,6 +30,7 @@ use crate::sections::Side;
 use planarem_geometry::segment::{direction, length, middle, outward};
 use planarem_geometry::{Quad, RectIndex, Segment, Vector};
 use planarem_mesh::{Mesh, MetalLayer, Spacing};
+use std::ops::Range;
 
 pub struct Conductors<'a> {
     pub z_profiles: &'a ZProfiles,
@@ -54,6 +56,8 @@ struct MeshedMetal<'a> {
     dilated: Vec<Quad>,
     /// The first cell of each face, from the bottom.
     faces: Vec<usize>,
+    /// Those of its faces and walls.
+    cells: Range<usize>,
     /// Of the mesh's cells.
     index: RectIndex,
     /// The piece of each cell.
@@ -101,6 +105,7 @@ impl<'a> Conductors<'a> {
         all.nets = all.checked_nets(&circuit.nets, layers, warnings)?;
         probes.iter().for_each(|probe| all.add_via(probe));
         all.add_connections(circuit);
+        all.spread_gaps(circuit);
         Ok(all)
     }
 
