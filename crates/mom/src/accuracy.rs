@@ -14,6 +14,8 @@ pub struct Policy {
     pub wall_segment: f64,
     /// The fewest segments of a wall that carries much of a skin current.
     pub skin_segments: usize,
+    /// Of the cells on a section's fine grid.
+    pub section_growth: f64,
     /// The most columns across a via that feeds its plates over its area.
     pub columns_across_via: f64,
     /// At low frequencies this bounds the cells in place of the wavelength.
@@ -52,8 +54,10 @@ impl Accuracy {
             segments_per_wavelength: row(30.0, 1.0),
             // Sections resolve a wall's own field, so only that of its neighbours needs segments.
             wall_segment: row(2.0, -1.0),
-            // One segment leaves the resistance of a square bar 3 % low, and three 1 %.
-            skin_segments: (1 + 2 * self.0).max(1) as usize,
+            // One segment leaves the resistance of a square bar 3 % low, and four under 1 %.
+            skin_segments: (1 + 3 * self.0).max(1) as usize,
+            // At 2.2 the grid's own error in a resistance is up to 1 %.
+            section_growth: 1.0 + row(1.2, -1.0).min(1.2),
             columns_across_via: row(6.0, 1.0),
             cells_across_layout: row(6.0, 1.0),
             // The edge's singular charge gives an error of lower order than the wave's.

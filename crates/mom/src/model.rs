@@ -86,8 +86,9 @@ impl Model {
         )?;
         let is_floating = circuit.stack.distance_to_ground(0.0).is_none();
         let mut shapes = Shapes::default();
-        let bodies: Vec<_> =
-            (0..layers.len()).map(|metal| conductors.body(metal, &models.surfaces)).collect();
+        let bodies: Vec<_> = (0..layers.len())
+            .map(|metal| conductors.body(metal, &models.surfaces, policy.section_growth))
+            .collect();
         let sections = bodies
             .iter()
             .flatten()

@@ -183,7 +183,7 @@ impl<'a> Conductors<'a> {
     }
 
     /// `None` for a perfect metal. `surfaces` are those that the metal's model numbers.
-    pub fn body(&self, metal: usize, surfaces: &[SurfaceImpedance]) -> Option<Body> {
+    pub fn body(&self, metal: usize, surfaces: &[SurfaceImpedance], growth: f64) -> Option<Body> {
         let model = self.metals[metal].model;
         let [bottom, top] = model.face_surfaces;
         Some(Body {
@@ -193,6 +193,7 @@ impl<'a> Conductors<'a> {
             surfaces: [bottom, top, model.mutual_surface, model.wall_surface]
                 .map(|surface| surfaces[surface as usize]),
             crowding: model.crowding?,
+            growth,
         })
     }
 

@@ -4,15 +4,16 @@ use super::{ConductorModels, MetalModel, ViaModel};
 use crate::accuracy::Policy;
 use crate::circuit::Circuit;
 use crate::diagnostic::{Diagnostic, shown};
+use crate::sections::wall_cut;
 use planarem_codes::Code;
 use planarem_green::ZProfile;
 
 /// In one dielectric layer, since the tables grow as the square of the z-profiles.
 const MOST_SEGMENTS: usize = 8;
 /// A wall that is this many depths 1/|γ| high has a skin, and above this fraction of the metal's
-/// width it carries a sixth of the current or more.
+/// width it carries a tenth of the current or more.
 const SKIN_IN_DEPTHS: f64 = 3.0;
-const TALL_FRACTION: f64 = 0.2;
+const TALL_FRACTION: f64 = 0.1;
 /// Closer still to another conductor, the current leaves the walls for the face.
 const MOST_FACING_SEGMENTS: usize = 3;
 /// A probe's foot ends with a z-segment that ends within this fraction of its height.
@@ -55,7 +56,9 @@ impl ZProfiles {
             let count =
                 ((thickness / longest).ceil() as usize).max(of_wall).clamp(1, MOST_SEGMENTS);
             warnings.extend(long_via(thickness, count as f64 * wavelength / thickness));
-            let step = |i: usize| low + thickness * i as f64 / count as f64;
+            let step = |i: usize| {
+                low + thickness * walls.map_or(i as f64 / count as f64, |_| wall_cut(i, count))
+            };
             let mut cuts: Vec<_> = (0..count).map(step).chain([layer[1]]).collect();
             for [bottom, top] in models.vias.iter().filter_map(ViaModel::foot) {
                 for end in [bottom, top].into_iter().filter(|_| walls.is_none()) {

@@ -158,13 +158,14 @@ impl Cutter<'_> {
             }
         }
         let mut add_wall = |wall: &[usize], part: Segment, end: usize| {
-            let weight = length(part) * self.body.plate.thickness / wall.len() as f64 / 2.0;
-            let points =
-                [-1.0, 1.0].map(|side| (point_along(part, 0.5 + side / 12_f64.sqrt()), weight));
+            let points = |segment: usize| {
+                let weight = length(part) * self.body.wall_height(segment) / 2.0;
+                [-1.0, 1.0].map(|side| (point_along(part, 0.5 + side / 12_f64.sqrt()), weight))
+            };
             overlaps.extend(wall.iter().enumerate().map(|(segment, &element)| Overlap {
                 element,
                 panel: 2 * count + end * wall.len() + segment,
-                points: points.into(),
+                points: points(segment).into(),
             }));
         };
         add_wall(wall, line, 0);

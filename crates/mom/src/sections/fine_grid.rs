@@ -2,8 +2,6 @@
 
 use planarem_linalg::symmetric_eigen;
 
-/// Each cell is at most this much wider than its neighbour toward the surface.
-const GROWTH: f64 = 2.2;
 /// A cell's node is the geometric mean of its faces' distances from a point this fraction of the
 /// finest cell outside the surface. Such grids give the impedance of a skin far better than their
 /// steps suggest (Ingerman, Druskin and Knizhnerman, 2000).
@@ -29,12 +27,12 @@ pub struct Axis {
 
 impl Axis {
     /// Each span between `cuts` gets two cells or more.
-    pub fn new(cuts: &[f64], finest: f64, ending: Ending) -> Self {
-        let (end, scale) = (cuts[cuts.len() - 1], finest / (GROWTH - 1.0));
+    pub fn new(cuts: &[f64], [finest, growth]: [f64; 2], ending: Ending) -> Self {
+        let (end, scale) = (cuts[cuts.len() - 1], finest / (growth - 1.0));
         let turn = if ending == Ending::Surface { end / 2.0 } else { end };
         // The number of cells from the start, and its inverse.
-        let steps = |depth: f64| (depth / scale).ln_1p() / GROWTH.ln();
-        let depth = |steps: f64| (steps * GROWTH.ln()).exp_m1() * scale;
+        let steps = |depth: f64| (depth / scale).ln_1p() / growth.ln();
+        let depth = |steps: f64| (steps * growth.ln()).exp_m1() * scale;
         let count = |x: f64| if x <= turn { steps(x) } else { 2.0 * steps(turn) - steps(end - x) };
         let place =
             |n: f64| if n <= steps(turn) { depth(n) } else { end - depth(2.0 * steps(turn) - n) };

@@ -1,8 +1,8 @@
 //! One section's impedance, solved on a fine grid and condensed onto its panels: formulation.md (Z4)
 //! and (Z5). Fields that are even about the metal's mid-plane and fields that are odd are solved apart.
 
-use super::Shape;
 use super::fine_grid::{Axis, Ending, Panel};
+use super::{Shape, wall_cut};
 use num_complex::Complex64;
 use planarem_linalg::{Matrix, Scale, inverse, product, solve, transposed_product};
 use planarem_media::VACUUM_PERMEABILITY;
@@ -51,11 +51,8 @@ impl Shape {
     /// Of every panel.
     pub(super) fn widths(&self) -> Vec<f64> {
         let face = self.cuts.windows(2).map(|ends| ends[1] - ends[0]);
-        let segments = self.body.wall_segments;
-        let walls = vec![
-            self.body.plate.thickness / segments as f64;
-            segments * (1 + usize::from(self.has_far_wall))
-        ];
+        let wall = (0..self.body.wall_segments).map(|segment| self.body.wall_height(segment));
+        let walls = Vec::from_iter(wall).repeat(1 + usize::from(self.has_far_wall));
         face.collect::<Vec<_>>().repeat(self.faces()).into_iter().chain(walls).collect()
     }
 
@@ -90,7 +87,7 @@ impl SectionModel {
         .max(LEAST_CELL);
         let across = Axis::new(
             &cuts,
-            finest,
+            [finest, shape.body.growth],
             if shape.has_far_wall { Ending::Surface } else { Ending::Even },
         );
         let parity =
@@ -164,10 +161,9 @@ impl Parity {
         let (segments, sign) =
             (shape.body.wall_segments, if ending == Ending::Even { 1.0 } else { -1.0 });
         let parts = segments.max(1);
-        let heights: Vec<_> = (0..=parts.div_ceil(2))
-            .map(|i| thickness * (i as f64 / parts as f64).min(0.5))
-            .collect();
-        let upward = Axis::new(&heights, finest.min(thickness / 4.0), ending);
+        let heights: Vec<_> =
+            (0..=parts.div_ceil(2)).map(|i| thickness * wall_cut(i, parts).min(0.5)).collect();
+        let upward = Axis::new(&heights, [finest.min(thickness / 4.0), shape.body.growth], ending);
 
         let modes: Vec<_> = (0..across.eigenvalues.len())
             .flat_map(|m| (0..upward.eigenvalues.len()).map(move |n| [m, n]))

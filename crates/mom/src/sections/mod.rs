@@ -34,6 +34,8 @@ pub struct Body {
     pub surfaces: [SurfaceImpedance; 4],
     /// The width over which the current crowds at an edge, at the top frequency.
     pub crowding: f64,
+    /// Each cell of its fine grid is at most this much wider than its neighbour toward the surface.
+    pub growth: f64,
 }
 
 /// A section's panels are those of each face from its own edge inward, then those of its own wall and
@@ -65,6 +67,23 @@ pub struct Share {
     pub panel: usize,
     /// The weights on the cell's moments, for the panel's mean along the edge and for its slope.
     pub weights: [HalfRooftop; 2],
+}
+
+/// The fraction of a wall's height at which one of its `segments` starts. They are shortest at the
+/// corners, where a skin current crowds.
+pub fn wall_cut(segment: usize, segments: usize) -> f64 {
+    let from_corner = segment.min(segments - segment) as f64 / segments as f64;
+    // The first is then about as high as a few of its own thicknesses.
+    let power = (1.0 + 8.0 / segments as f64).min(3.0);
+    let graded = (2.0 * from_corner).powf(power) / 2.0;
+    if 2 * segment <= segments { graded } else { 1.0 - graded }
+}
+
+impl Body {
+    fn wall_height(&self, segment: usize) -> f64 {
+        let [low, high] = [segment, segment + 1].map(|cut| wall_cut(cut, self.wall_segments));
+        self.plate.thickness * (high - low)
+    }
 }
 
 impl Shapes {
