@@ -163,6 +163,11 @@ impl Model {
         self.feeds.iter().map(|(feed, _)| feed.strips.len()).sum()
     }
 
+    /// Of each feed: the cells across it, and its waves.
+    pub fn feed_sizes(&self) -> impl Iterator<Item = [usize; 2]> {
+        self.feeds.iter().map(|(feed, section)| [section.columns.len(), 2 * feed.strips.len()])
+    }
+
     /// The right-hand sides: two waves for each line port, and each source.
     pub fn columns(&self) -> usize {
         2 * self.line_ports() + self.sources.solved.len()

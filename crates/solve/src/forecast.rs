@@ -27,6 +27,12 @@ const FUNCTION_REACH: f64 = 1.17;
 /// The entries of the preconditioner's factors, for each of its own.
 const FILL_IN: f64 = 1.17;
 
+/// For each pair of cells across a feed.
+const MODE_SECONDS: f64 = 4.5e-5;
+const MODE_BYTES: f64 = 12e3;
+/// Those that stand for all of a semi-infinite line.
+const FEED_CELLS_PER_COLUMN: f64 = 15.0;
+
 /// Up to about this many unknowns a thread does better on a frequency of its own than in a team.
 const UNKNOWNS_PER_THREAD: usize = 1500;
 /// Above this many unknowns, the factorisation of one frequency fills a GPU.
@@ -114,6 +120,8 @@ impl CostModel {
             Method::Dense | Method::Thresholded => self.dense(work, team, rates),
             Method::Pfft => self.pfft(work, team, rates),
         };
+        let (for_feeds, of_feeds) = self.feeds(work, team);
+        let (seconds, host) = (seconds + for_feeds, host + of_feeds);
         let (host, device) = match work.processor {
             Processor::Cpu => (host + working + both, 0.0),
             Processor::Gpu => (host + both, CUDA_BYTES + working + both),
@@ -122,12 +130,24 @@ impl CostModel {
         Forecast { method, seconds, host_bytes, device_bytes }
     }
 
+    /// The seconds and the host's bytes for the modes of the feeds, and for their fields on the mesh.
+    fn feeds(&self, work: Workload, team: f64) -> (f64, f64) {
+        let (mut seconds, mut bytes) = (0.0, 0.0);
+        let cores = if work.processor == Processor::Gpu { GPU_CORES_IN_FILL } else { team };
+        for [across, waves] in self.model.feed_sizes().map(|sizes| sizes.map(|n| n as f64)) {
+            let pairs = self.model.cells() as f64 * FEED_CELLS_PER_COLUMN * across;
+            seconds += MODE_SECONDS * across.powi(2) / team + pairs * (2e-8 + 4e-9 * waves) / cores;
+            bytes += MODE_BYTES * across.powi(2);
+        }
+        (work.solves as f64 * seconds, bytes)
+    }
+
     fn dense(&self, work: Workload, team: f64, rates: MeshRates) -> (f64, Memory) {
         let (unknowns, columns) = (self.model.unknowns() as f64, self.model.columns() as f64);
         let solves = work.solves as f64;
         let (flops, fill) =
             (4.0 / 3.0 * unknowns.powi(3), rates.dense_entry_seconds * unknowns.powi(2));
-        let ports_and_tables = (5e-6 * unknowns * columns + 5e-3) / team;
+        let ports_and_tables = (2e-6 * unknowns * columns + 5e-3) / team;
         // Of many frequencies with many unknowns, most reuse a factor.
         let factors = if self.model.unknowns() < FEWEST_FOR_PFFT { solves } else { solves.sqrt() };
         let matrix = match work.processor {

@@ -154,7 +154,9 @@ impl LineMoments<'_> {
         let parts: Vec<_> = section.crossings.iter().enumerate().map(parts_of).collect();
         [0, 1].map(|side| {
             let mut reactions = Matrix::zeros(section.parts(), section.parts());
-            for (pair, (sums, own)) in sums.iter().zip(&self.of_sections).enumerate() {
+            // Down each column of the matrix in turn.
+            for pair in (0..width).flat_map(|source| (source..sums.len()).step_by(width)) {
+                let (sums, own) = (&sums[pair], &self.of_sections[pair]);
                 for (column, source) in &parts[pair % width] {
                     let mut field = Field::default();
                     sums[side].add_field(source, &mut field);

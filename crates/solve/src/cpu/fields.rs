@@ -7,6 +7,8 @@ use rayon::prelude::*;
 use std::array::from_fn;
 
 const LANES: usize = 4;
+/// So many observers take each batch of sources while its currents are in the cache.
+const TILE: usize = 16;
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
@@ -97,30 +99,38 @@ pub fn fields<const MANHATTAN: bool>(
     observers: usize,
 ) -> Vec<Field> {
     let functions = currents.len() / sources.len();
-    let by_source = |first: usize| -> Vec<Group> {
-        currents.chunks_exact(functions).map(|on_cell| Group::pack(&on_cell[first..])).collect()
+    let groups = functions.div_ceil(LANES);
+    // By batch of sources, group of functions and source.
+    let packed = |batch: &[Current]| -> Vec<Group> {
+        let of_group =
+            |group| batch.chunks(functions).map(move |own| Group::pack(&own[group * LANES..]));
+        (0..groups).flat_map(of_group).collect()
     };
-    let groups: Vec<_> = (0..functions).step_by(LANES).map(by_source).collect();
+    let batches: Vec<_> =
+        currents.par_chunks(Batch::PAIRS * functions).with_min_len(16).map(packed).collect();
     let mut fields = vec![Field::default(); observers * functions];
-    let scratch = || (vec![Group::default(); groups.len()], Batch::default());
-    let by_observer = fields.par_chunks_mut(functions).enumerate().with_min_len(64);
-    by_observer.for_each_init(scratch, |(sums, batch), (observer, fields)| {
+    let scratch = || (vec![Group::default(); TILE * groups], Batch::default());
+    let tiles = fields.par_chunks_mut(TILE * functions).enumerate().with_min_len(4);
+    tiles.for_each_init(scratch, |(sums, batch), (tile, fields)| {
         sums.fill(Group::default());
-        vectorised!({
-            for (chunk, sources) in sources.chunks(Batch::PAIRS).enumerate() {
+        let observers = TILE * tile..TILE * tile + fields.len() / functions;
+        vectorised!(for (sources, packed) in sources.chunks(Batch::PAIRS).zip(&batches) {
+            for (observer, sums) in observers.clone().zip(sums.chunks_mut(groups)) {
                 let pairs = sources.iter().map(|&source| [observer, source as usize]);
                 let moments = reactions.batch::<MANHATTAN>(pairs, batch);
-                for (sum, group) in sums.iter_mut().zip(&groups) {
+                for (sum, group) in sums.iter_mut().zip(packed.chunks(sources.len())) {
                     let mut held = *sum;
-                    for (moments, source) in moments.iter().zip(&group[chunk * Batch::PAIRS..]) {
+                    for (moments, source) in moments.iter().zip(group) {
                         held.add_field::<MANHATTAN>(moments, source);
                     }
                     *sum = held;
                 }
             }
         });
-        for (function, field) in fields.iter_mut().enumerate() {
-            *field = sums[function / LANES].lane(function % LANES);
+        for (fields, sums) in fields.chunks_mut(functions).zip(sums.chunks(groups)) {
+            for (function, field) in fields.iter_mut().enumerate() {
+                *field = sums[function / LANES].lane(function % LANES);
+            }
         }
     });
     fields
