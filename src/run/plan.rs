@@ -138,7 +138,7 @@ impl Project {
 
     /// A diagnostic of the solver, at its place in the project file.
     pub(super) fn placed(&self, diagnostic: mom::Diagnostic) -> Diagnostic {
-        let mom::Diagnostic { code, cause, remedy, place } = diagnostic;
+        let mom::Diagnostic { code, cause, remedy, place, .. } = diagnostic;
         Diagnostic::new(code, cause, remedy).at(place.map(|place| match place {
             Place::Port(port) => self.connections.spans[port].clone(),
             Place::Metal(metal) => self.stackup.metal(metal).span.clone(),

@@ -76,7 +76,7 @@ fn range(frequencies: &[f64]) -> String {
     format!("at {} frequencies from {} to {}", frequencies.len(), hertz(first), hertz(last))
 }
 
-/// The solver's warnings, each code once for a port.
+/// The solver's warnings, each code once for a port, in the words of the worst.
 pub fn solver_warnings(project: &Project, mut records: Vec<&Record>) -> Vec<Diagnostic> {
     records.sort_by(|a, b| a.frequency.total_cmp(&b.frequency));
     let mut groups = BTreeMap::new();
@@ -85,8 +85,7 @@ pub fn solver_warnings(project: &Project, mut records: Vec<&Record>) -> Vec<Diag
             let group =
                 groups.entry((warning.code, warning.place)).or_insert((warning, Vec::new()));
             group.1.push(record.frequency);
-            // Its doubt grows with the frequency.
-            if warning.code == Code::LeakyFeed {
+            if warning.severity > group.0.severity {
                 group.0 = warning;
             }
         }

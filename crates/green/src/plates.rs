@@ -5,14 +5,16 @@ use crate::grid::RadialGrid;
 use crate::kernels;
 use crate::poles::{densest_half_space, far_wavenumber, residues, secant_root};
 use crate::table::PairTable;
-use crate::tlgf::{Polarisation, SolvedLines, TransmissionLines, ZProfile};
+use crate::tlgf::{POLARISATIONS, Polarisation, SolvedLines, TransmissionLines, ZProfile};
 use num_complex::Complex64;
 use planarem_media::{Stack, vacuum_wavenumber};
+
+/// A surface wave whose k² exceeds the half-space's by a smaller fraction runs almost wholly in that.
+const LEAST_EXCESS: f64 = 1e-4;
 
 /// The slowest wave that a stack carries far.
 #[derive(Clone, Copy, Debug)]
 pub struct FarWave {
-    /// With its loss only between two planes.
     pub wavenumber: Complex64,
     /// Roughly, the factor of K0(jkρ) in 4π·gV.
     pub strength: f64,
@@ -24,18 +26,34 @@ impl FarWave {
     /// `coupling` is c of formulation.md (G23).
     pub fn new(stack: &Stack, frequency: f64, coupling: f64) -> Result<Self, GreenError> {
         let k = far_wavenumber(stack, frequency);
-        if !(stack.below.is_ground() && stack.above.is_ground()) {
+        let lines = TransmissionLines::new(stack, frequency, &[ZProfile::sheet(0.0)])?;
+        if !lines.is_closed() {
             let beyond = vacuum_wavenumber(frequency).powi(2) * densest_half_space(stack);
             let strength = (k * k - beyond).max(0.0).powf(1.5) / (k * k);
-            return Ok(Self { wavenumber: k.into(), strength, is_alone: false });
+            let wavenumber = surface_wave(&lines, beyond, k).unwrap_or(k.into());
+            return Ok(Self { wavenumber, strength, is_alone: false });
         }
         let least = stack.media().map(|medium| medium.er).fold(f64::INFINITY, f64::min);
         let contrast = coupling * (1.0 - least / stack.densest_er());
-        let lines = TransmissionLines::new(stack, frequency, &[ZProfile::sheet(0.0)])?;
         let wavenumber = plate_wave(&lines).unwrap_or(k.into());
         let strength = (contrast * k).powi(2) * stack.thickness() / 8.0;
         Ok(Self { wavenumber, strength, is_alone: true })
     }
+}
+
+/// The wavenumber of a surface wave with its loss, from that without. `beyond` is k² of the half-space.
+fn surface_wave(lines: &TransmissionLines, beyond: f64, lossless: f64) -> Option<Complex64> {
+    let start =
+        Some(lossless * lossless - beyond).filter(|&excess| excess > LEAST_EXCESS * beyond)?;
+    // In u, unlike kρ, the dispersion relation is smooth at the branch point.
+    let of_line = |polarisation| {
+        let dispersion =
+            |u: Complex64| SolvedLines::new(lines, beyond + u * u).line(polarisation).dispersion();
+        let u = secant_root(dispersion, start.sqrt().into(), lines.k0.powi(2))?;
+        Some((beyond + u * u).sqrt()).filter(|k| k.im <= 0.0)
+    };
+    let roots = POLARISATIONS.into_iter().filter_map(of_line);
+    roots.min_by(|a, b| (a - lossless).norm().total_cmp(&(b - lossless).norm()))
 }
 
 /// The wavenumber of the wave between two planes that has no cut-off, from its quasi-static value.

@@ -15,6 +15,8 @@ pub struct Diagnostic {
     /// Empty where the cause says it all.
     pub remedy: String,
     pub place: Option<Place>,
+    /// Ranks the same warning at different frequencies.
+    pub severity: f64,
 }
 
 /// The part of the circuit or its settings that is at fault.
@@ -30,7 +32,7 @@ pub enum Place {
 
 impl Diagnostic {
     pub fn new(code: Code, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { code, cause: cause.into(), remedy: remedy.into(), place: None }
+        Self { code, cause: cause.into(), remedy: remedy.into(), place: None, severity: 0.0 }
     }
 
     pub fn at(self, place: Place) -> Self {

@@ -157,11 +157,19 @@ impl Discretisation {
         PortBlocks::new(basis, &sources.solved, &self.feeds, modes, &feed_fields, &mesh_fields)
     }
 
-    /// A warning for each port whose mode is not bound, or not alone. `modes` are those of each feed.
-    pub fn feed_warnings(&self, modes: &[Modes], frequency: f64) -> Vec<Diagnostic> {
+    /// A warning for each port whose mode is not bound, or not alone. `modes` are those of each feed,
+    /// and `doubts` those of each mode.
+    pub fn feed_warnings(
+        &self,
+        modes: &[Modes],
+        mut doubts: &[f64],
+        frequency: f64,
+    ) -> Vec<Diagnostic> {
         let densest = self.model.densest_wavenumber(frequency);
-        let of_feed = |(feed, modes): (&Feed, _)| {
-            [feed.leak(&self.model, modes, frequency), feed.second_mode(modes, densest)]
+        let of_feed = |(feed, modes): (&Feed, &Modes)| {
+            let own = doubts.split_off(..modes.modes.len()).unwrap_or_default();
+            let doubt = own.iter().copied().fold(0.0, f64::max);
+            [feed.leak(&self.model, modes, doubt, frequency), feed.second_mode(modes, densest)]
         };
         self.feeds.iter().zip(modes).flat_map(of_feed).flatten().collect()
     }

@@ -127,7 +127,10 @@ impl<B: Backend> WorkerOn<B> {
                 _ => dense.solve(&system, history, timings)?,
             }
         };
-        currents.warnings.splice(..0, discretisation.feed_warnings(&system.modes, frequency));
+        let doubts = system.port_waves(&currents.schur_complement).doubts;
+        currents
+            .warnings
+            .splice(..0, discretisation.feed_warnings(&system.modes, &doubts, frequency));
         look(&system, currents, dense)
     }
 }

@@ -27,6 +27,8 @@ pub struct PortWaves {
     /// The outgoing amplitudes by mode and drive, without the correction of formulation.md (P9).
     /// Only with these do the currents conserve power.
     pub outgoing: Matrix,
+    /// By mode, the largest such correction for a wave on any feed, which is about the port's error.
+    pub doubts: Vec<f64>,
     /// Zero for a source in the mesh.
     pub lines: Vec<LineParameters>,
 }
@@ -114,7 +116,9 @@ impl PortWaves {
                     (voltage + drop, voltage - drop);
             }
         }
-        let mut all = Self { incident, reflected, outgoing: solved, lines };
+        let corrections = outgoing.subcols(0, waves) - solved.subcols(0, waves);
+        let doubts = corrections.row_iter().map(|row| row.norm_max()).collect();
+        let mut all = Self { incident, reflected, outgoing: solved, doubts, lines };
         all.connect(sources, frequency);
         all
     }

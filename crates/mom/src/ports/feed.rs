@@ -18,6 +18,8 @@ use std::f64::consts::PI;
 const LEAK_MARGIN: f64 = 3e-3;
 /// A line between drawn grounds leaks too little to matter while it is fewer radians wide.
 const LEAKY_RADIANS: f64 = 0.1;
+/// A sound port's correction is below a tenth of this.
+const MOST_CORRECTION: f64 = 0.01;
 /// No port is surer than this, in S.
 const LEAST_DOUBT: f64 = 1e-3;
 
@@ -100,21 +102,33 @@ impl Feed {
         )
     }
 
-    /// A warning if a mode is faster than the slowest wave that leaves through the stack.
-    pub(crate) fn leak(&self, model: &Model, modes: &Modes, frequency: f64) -> Option<Diagnostic> {
+    /// A warning if a mode is faster than the slowest wave that leaves through the stack, or if the
+    /// solution has needed a large `correction` by formulation.md (P9).
+    pub(crate) fn leak(
+        &self,
+        model: &Model,
+        modes: &Modes,
+        correction: f64,
+        frequency: f64,
+    ) -> Option<Diagnostic> {
         let (Placement { grounds, substrate, strips, .. }, period) =
             (&self.placement, self.periodic.section.period);
         let far = far_wavenumber(&model.stack, frequency);
         let bound = (1.0 - LEAK_MARGIN) * far;
         let is_wide = grounds.is_empty() || bound * substrate.height > LEAKY_RADIANS;
-        let is_leaky = |mode: &Mode| modes.is_finite || is_wide && mode.theta.re < bound * period;
-        let leaky: Vec<_> =
-            modes.modes.iter().enumerate().filter(|(_, mode)| is_leaky(mode)).collect();
-        leaky.first()?;
-        // Formulation.md (P13).
-        let strength = FarWave::new(&model.stack, frequency, 1.0).ok()?.strength;
+        let is_fast = |(_, mode): &(usize, &Mode)| is_wide && mode.theta.re < bound * period;
+        let leaky: Vec<_> = modes.modes.iter().enumerate().filter(is_fast).collect();
+        // A feed that is hidden from some metal has its own warning.
+        let is_clear = self.placement.fade.is_none() && self.crossed.is_empty();
+        let why = match leaky[..] {
+            [_, ..] => "is faster than a wave that the stack guides, and leaks",
+            [] if is_clear && correction > MOST_CORRECTION => "exchanges power with another wave",
+            [] => return None,
+        };
+        // What stitching the planes leaves out: formulation.md (P13).
+        let strength = FarWave::new(&model.stack, frequency, 1.0).map_or(0.0, |wave| wave.strength);
         let (left_out, size) = (1.0 - model.plate_coupling.powi(2), model.bounds.longer_side());
-        let doubt = |(index, mode): (usize, &Mode)| {
+        let of_mode = |(index, mode): (usize, &Mode)| {
             let beta = mode.theta.re / period;
             let ohms =
                 modes.norms[(index, index)].norm() / modes.currents.col(index).squared_norm_l2();
@@ -123,18 +137,15 @@ impl Feed {
             let launched = strength / (32.0 * across * elastance) * (beta * size).max(1.0);
             mode.theta.im.abs() / mode.theta.norm() + left_out * launched
         };
-        let doubt = leaky.into_iter().map(doubt).fold(LEAST_DOUBT, f64::max).min(2.0);
+        let doubt = leaky.into_iter().map(of_mode).fold(LEAST_DOUBT, f64::max) + 2.0 * correction;
         let cause = format!(
-            "the line of port {} {}, so it has no clean mode, and S may be off by about {doubt:.*}",
+            "the line of port {} {why}, so it has no clean mode, and S may be off by about {:.*}",
             strips[0].port + 1,
-            if modes.is_finite {
-                "loses its wave at once"
-            } else {
-                "is faster than a wave that the stack guides, and leaks"
-            },
-            (-doubt.log10().floor()).max(0.0) as usize
+            (-doubt.log10().floor()).max(0.0) as usize,
+            doubt.min(2.0),
         );
-        let remedy = "fence the line with vias, or drive it by a pin";
-        Some(Diagnostic::new(Code::LeakyFeed, cause, remedy).at_port(strips[0].port))
+        let remedy = "give the line a nearer ground or a via fence, or use kind = \"pin\"";
+        let warning = Diagnostic::new(Code::LeakyFeed, cause, remedy).at_port(strips[0].port);
+        Some(Diagnostic { severity: doubt, ..warning })
     }
 }

@@ -45,8 +45,6 @@ pub struct Modes {
     pub norms: Matrix,
     /// Of the semi-infinite lines, by test and source: the outgoing waves, then the incoming ones.
     pub reactions: Matrix,
-    /// Whether the endless feed has no such modes, so that these are of one that fades out.
-    pub is_finite: bool,
 }
 
 /// By part of a period, and by wave as in [`Modes::reactions`].
@@ -73,10 +71,8 @@ impl Modes {
     /// `slowest` is βd in the densest medium. Below a mode lie the poles of higher ones, so the
     /// search starts above.
     pub fn find(line: &LineMoments, slowest: f64, far: &FarField) -> Option<Self> {
-        Self::under(line, slowest, far, true).or_else(|| {
-            let found = Self::under(line, slowest, far, false)?;
-            Some(Self { is_finite: true, ..found })
-        })
+        // If the endless feed has no such modes, one that fades out will do.
+        Self::under(line, slowest, far, true).or_else(|| Self::under(line, slowest, far, false))
     }
 
     fn under(line: &LineMoments, slowest: f64, far: &FarField, is_endless: bool) -> Option<Self> {
@@ -95,7 +91,7 @@ impl Modes {
         };
         let mut latest = around(&[(slowest * slowest).into()], None)?;
         let [currents, norms, reactions] = [count, count, 2 * count].map(|n| Matrix::zeros(n, n));
-        let mut found = Self { modes: Vec::new(), currents, norms, reactions, is_finite: false };
+        let mut found = Self { modes: Vec::new(), currents, norms, reactions };
         let [currents, from_inward, from_outward] =
             [(); 3].map(|()| Matrix::zeros(section.parts(), 2 * count));
         let mut periods = Periods { currents, from_inward, from_outward, quotients: Vec::new() };

@@ -37,7 +37,7 @@ fn norm([forward, back]: [Complex64; 2]) -> Complex64 {
 
 impl Drive {
     pub fn new(waves: PortWaves, frequency: f64, loads: Loads) -> Self {
-        let PortWaves { incident, reflected, outgoing, lines } = waves;
+        let PortWaves { incident, reflected, outgoing, lines, .. } = waves;
         let references: Vec<_> = (loads.references.iter().zip(&lines))
             .map(|(ohms, line)| ohms.map_or([line.impedance; 2], |ohms| [ohms, ohms.conj()]))
             .collect();
