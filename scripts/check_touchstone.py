@@ -30,21 +30,23 @@ def references(kind: str, ports: int) -> NDArray[np.complex128]:
         "equal": np.full(row.shape, 75),
         "unequal": 25 + 12.5 * port,
         "line": 40 + row + 3 * port - 1j * (1 + port),
+        "power": 15 + 1j * (40 * port - 150),
     }
     return np.asarray(table[kind], dtype=np.complex128)
 
 
 def check(path: Path, kind: str, ports: int) -> None:
     network = skrf.Network(str(path))
+    waves = "power" if kind == "power" else "traveling"
     expected = skrf.network.renormalize_s(
-        matrices_at_50_ohms(ports), 50, references(kind, ports), s_def="traveling"
+        matrices_at_50_ohms(ports), 50, references(kind, ports), s_def=waves
     )
     assert_allclose(network.f, FREQUENCIES, rtol=1e-15)
     # The files hold twelve digits.
     assert_allclose(network.z0, references(kind, ports), rtol=1e-11)
     assert_allclose(network.s, expected, rtol=0, atol=1e-11)
-    if kind == "line":
-        assert_equal(network.s_def, "traveling")
+    if kind in ["line", "power"]:
+        assert_equal(network.s_def, waves)
     assert_equal(len(network.port_names), ports)
     assert_equal(network.port_names[0], r"in\n# MHz Z MA R 75")
 
@@ -54,7 +56,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder: Path = parser.parse_args().folder
     warnings.simplefilter("error", UserWarning)
-    for kind in ["equal", "unequal", "line"]:
+    for kind in ["equal", "unequal", "line", "power"]:
         for ports in [1, 2, 3, 5, 12]:
             path = folder / f"{kind}.s{ports}p"
             print(f"reading {path.name}")

@@ -3,6 +3,7 @@ import multiprocessing
 import pickle
 import subprocess
 import sys
+import tomllib
 
 import numpy as np
 import pytest
@@ -208,3 +209,38 @@ def test_a_resonance_carries_its_coupling_and_internal_q(project):
     copied = pickle.loads(pickle.dumps(resonance))
     assert (copied, copied.coupling_q) == (resonance, resonance.coupling_q)
     assert planarem.Resonance(1e9, 10).internal_q is None
+
+
+def test_other_parts_need_no_new_field_solution(root, tmp_path):
+    project = planarem.Project.load(root / "examples/amplifier/amplifier.toml")
+    first = project.solve(accuracy="draft", device="cpu")
+    other_value = project.solve({"c": "1 pF"}, accuracy="draft", device="cpu")
+    assert first.summary["solves"] > 0
+    assert other_value.summary["solves"] == 0
+    assert abs(other_value.s[0, 1, 1] - first.s[0, 1, 1]) > 0.05
+
+    (tmp_path / "open.s2p").write_text("# GHz S RI\n1 1 0 0 0 0 0 1 0\n4 1 0 0 0 0 0 1 0\n")
+    keys = tomllib.loads(project.to_toml())
+    project.update(part=[keys["part"][0] | {"file": tmp_path / "open.s2p"}, keys["part"][1]])
+    other_file = project.solve(accuracy="draft", device="cpu")
+    assert other_file.summary["solves"] == 0
+    assert abs(other_file.s[:, 1, 0]).max() < 0.1
+
+
+def test_a_complex_reference_has_the_power_waves_of_scikit_rf():
+    def solved(ohms):
+        return planarem.Project(
+            units="mm",
+            sweep={"frequencies": ["2 GHz"]},
+            stack={
+                "layers": [{"metal": "top"}, {"dielectric": "core", "thickness": 1, "er": 4}],
+                "below": "ground",
+            },
+            shape=[{"rectangle": {"x": [0, 10], "y": [-0.5, 0.5]}}],
+            port=[{"at": [0, 0], "impedance": ohms}, {"at": [10, 0]}],
+        ).solve(device="cpu")
+
+    network = solved(15 - 150j).network
+    assert network.s_def == "power"
+    network.renormalize(50)
+    assert abs(network.s - solved(50).s).max() < 1e-6

@@ -19,6 +19,9 @@ const SILENT_FRACTION: f64 = 0.005;
 const SLENDER: f64 = 8.0;
 const TELLING_FRACTION: f64 = 0.25;
 
+/// In S/m: silicon of 1 kΩ·cm. No laminate conducts as well.
+const SEMICONDUCTOR: f64 = 0.1;
+
 /// Whether two terminals share some metal.
 pub fn overlap(a: Terminal, b: Terminal, tolerance: f64) -> bool {
     use Terminal::*;
@@ -91,7 +94,9 @@ impl Placer<'_> {
         let mut layers = stack.layers.iter().zip(stack.faces());
         let is_on_chip = layers.any(|(layer, low)| {
             let is_passed = (bottom..top).contains(&(low + layer.thickness / 2.0));
-            is_passed && layer.medium.conductivity > 0.0 && layer.thickness > terminal.width()
+            is_passed
+                && layer.medium.conductivity >= SEMICONDUCTOR
+                && layer.thickness > terminal.width()
         });
         let layout = self.size_of(0..self.geometry.metals.len());
         if is_on_chip || top - bottom > (SLENDER * terminal.width()).max(TELLING_FRACTION * layout)

@@ -7,6 +7,7 @@ mod imports;
 mod layout_files;
 mod materials;
 mod outputs;
+mod parts;
 mod report;
 mod results;
 mod resume;

@@ -36,7 +36,8 @@ fn the_board_passes_where_its_stub_is_a_quarter_wave() {
 
 #[test]
 fn the_coil_has_the_resistance_of_its_squares() {
-    let row = &follow("tutorial-chip.md", "chip").rows("coil.s1p")[0];
+    let folder = follow("tutorial-chip.md", "chip");
+    let row = &folder.rows("coil.s1p")[0];
     let s = Complex64::new(row[1], row[2]);
     let z = 50.0 * (1.0 + s) / (1.0 - s);
     // 54 squares of TopMetal2 less 0.44 at each of 5 corners, 5 of TopMetal1, and 16 vias. Where the
@@ -47,4 +48,8 @@ fn the_coil_has_the_resistance_of_its_squares() {
     let (side, fill) = (135e-6, 10.0 / 135.0_f64);
     let henries = 0.5 * 1.2566e-6 * side * 1.27 * ((2.07 / fill).ln() + 0.18 * fill);
     assert!((z.im / (TAU * hertz(row)) / henries - 1.0).abs() < 0.15, "{z}, not {henries}");
+    let pins = &folder.rows("pins.s2p")[0];
+    let [s11, s21, _, s22] = [1, 3, 5, 7].map(|at| Complex64::new(pins[at], pins[at + 1]));
+    let between = 25.0 * ((1.0 + s11) * (1.0 + s22) - s21 * s21) / s21;
+    assert!((between / z - 1.0).norm() < 0.02, "{between}, not {z}");
 }

@@ -194,3 +194,23 @@ fn a_budget_that_does_not_close_warns() {
     assert!(dipole.diagnostics().iter().any(|diagnostic| diagnostic.code() == "power-imbalance"));
     assert!((dipole.peak().directivity - 1.63).abs() < 0.02);
 }
+
+#[test]
+fn an_active_part_adds_power_and_power_waves_are_those_of_s() {
+    let body = "
+        stack = { layers = [{ metal = 'top' }, { dielectric = 'a', thickness = 0.5, er = 3.66, loss_tangent = 0.02 }], below = 'ground' }
+        shape = [{ rectangle = { x = [0, 12], y = [-0.55, 0.55] }, repeat = { count = [2, 1], pitch = [14, 0] } }]
+        port = [{ at = [0, 0], impedance = '15 - 20j' }, { kind = 'pin', at = [26, 0] }]
+        part = [{ file = 'examples/amplifier/fet.s2p', pins = [{ at = [12, 0] }, { at = [14, 0] }] }]";
+    let driven = fields(2.4, body).excite(&[1.0.into(), 0.0.into()]).unwrap();
+    let budget = driven.budget();
+    assert_eq!(driven.warnings(), [""; 0]);
+    assert!(budget.part_loss < -5.0 && (0.0..1.0).contains(&budget.radiation_efficiency()));
+    assert_at_most(
+        "an amplifier's imbalance",
+        (budget.imbalance() / budget.part_loss).abs(),
+        0.005,
+    );
+    let results = project(2.4, body).solve(&options()).unwrap();
+    assert!((0..2).all(|to| (driven.outgoing()[to] - results.s(0, to, 0)).norm() < 1e-9));
+}

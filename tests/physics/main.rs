@@ -22,6 +22,7 @@ macro_rules! on_both_devices {
 mod circuits;
 mod connections;
 mod drawing;
+mod feeds;
 mod grounds;
 mod invariance;
 mod layers;
@@ -29,6 +30,8 @@ mod lines;
 mod lumped;
 mod measured;
 mod metal;
+mod parts;
+mod pins;
 mod ports;
 #[path = "../published/mod.rs"]
 mod published;
@@ -64,6 +67,10 @@ fn solve(project: &str, options: Options) -> Results {
 fn solve_fault(name: &str, parameters: &[(&str, &str)], options: Options) -> Results {
     let project = Project::load_with(format!("tests/faults/{name}.toml"), parameters);
     project.and_then(|project| project.solve(&options)).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn fault(name: &str) -> String {
+    std::fs::read_to_string(format!("tests/faults/{name}.toml")).unwrap()
 }
 
 /// R + jωL per metre of the first port's line.
@@ -123,6 +130,18 @@ fn ideal_line(z0: Complex64, permittivity: Complex64, length: f64, hertz: f64) -
     let (delay, step) = ((-Complex64::I * phase).exp(), (z0 - 50.0) / (z0 + 50.0));
     let echoes = 1.0 - (step * delay).powi(2);
     [step * (1.0 - delay * delay) / echoes, delay * (1.0 - step * step) / echoes]
+}
+
+/// ΔS from the line that the first port reports, if that is `length` millimetres long.
+fn distance_from_own_line(results: &Results, length: f64) -> f64 {
+    distance_from(results, |row, hertz| {
+        two_port(ideal_line(
+            results.z0(row, 0),
+            results.effective_permittivity(row, 0),
+            length,
+            hertz,
+        ))
+    })
 }
 
 fn two_port([s11, s21]: [Complex64; 2]) -> Matrix {

@@ -49,12 +49,8 @@ fn the_reported_line_explains_the_s_of_any_length(device: Device) {
     let stack = microstrip(4.4, 0.8).replace("er =", "loss_tangent = 0.02, er =");
     for length in [4.0, 17.0] {
         let results = solve(&Drawing::line(&stack, 0.7, length).at(&[0.1, 5.0, 15.0]), on(device));
-        let reported = |row, hertz| {
-            let permittivity = results.effective_permittivity(row, 0);
-            assert!(permittivity.im < 0.0);
-            two_port(ideal_line(results.z0(row, 0), permittivity, length, hertz))
-        };
-        assert_at_most("S from the reported line, ΔS", distance_from(&results, reported), 0.005);
+        assert!((0..3).all(|row| results.effective_permittivity(row, 0).im < 0.0));
+        assert_at_most("S from the reported line", distance_from_own_line(&results, length), 0.002);
     }
 }
 

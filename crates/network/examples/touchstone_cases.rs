@@ -2,8 +2,8 @@
 
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
-use planarem_network::renormalise;
 use planarem_network::touchstone::{References, Touchstone};
+use planarem_network::{power_waves, renormalise};
 use std::path::PathBuf;
 
 const FREQUENCIES: [f64; 4] = [0.0, 1.5, 2.4e9, 2.4e9 + 0.001];
@@ -32,6 +32,7 @@ fn reference(kind: &str, row: usize, port: usize) -> Complex64 {
     match kind {
         "equal" => 75.0.into(),
         "unequal" => (25.0 + 12.5 * port as f64).into(),
+        "power" => Complex64::new(15.0, 40.0 * port as f64 - 150.0),
         _ => Complex64::new((40 + row + 3 * port) as f64, -1.0 - port as f64),
     }
 }
@@ -40,10 +41,14 @@ fn text(kind: &str, ports: usize) -> String {
     let table: Vec<Vec<Complex64>> = (0..FREQUENCIES.len())
         .map(|row| (0..ports).map(|port| reference(kind, row, port)).collect())
         .collect();
-    let matrices: Vec<Matrix> =
+    let mut matrices: Vec<Matrix> =
         (0..).zip(&table).map(|(row, z)| renormalise(&matrix_at_50_ohms(ports, row), z)).collect();
     let references = match kind {
         "line" => References::PerFrequency(table),
+        "power" => {
+            matrices.iter_mut().for_each(|s| *s = power_waves(s, &table[0]));
+            References::Power(table[0].clone())
+        }
         _ => References::Fixed(table[0].iter().map(|z| z.re).collect()),
     };
     let names: Vec<_> = (0..ports).map(|i| AWKWARD_TEXT.get(i).map(|&name| name.into())).collect();
@@ -59,7 +64,7 @@ fn text(kind: &str, ports: usize) -> String {
 
 fn main() -> std::io::Result<()> {
     let folder = PathBuf::from(std::env::args_os().nth(1).expect("usage: touchstone_cases FOLDER"));
-    for kind in ["equal", "unequal", "line"] {
+    for kind in ["equal", "unequal", "line", "power"] {
         for ports in [1, 2, 3, 5, 12] {
             std::fs::write(folder.join(format!("{kind}.s{ports}p")), text(kind, ports))?;
         }

@@ -8,6 +8,7 @@ use crate::circuit::{End, Return, Terminal};
 use crate::integrals::HalfRooftop;
 use planarem_geometry::segment::{length, point_along};
 use planarem_geometry::{Ring, Segment, edges};
+use std::ops::Range;
 
 /// So many walls share one current through a thick metal.
 const WALLS_IN_A_CORE: usize = 4;
@@ -90,18 +91,13 @@ impl Conductors<'_> {
             let own = z_profiles.all[segment];
             via.foot().is_some_and(|[low, high]| (low..high).contains(&own.low.midpoint(own.high)))
         };
-        let source = |end: usize, height: f64| {
-            let is_here =
-                |back: Return| back.end() == via.ends[end] && is_at(height, via.heights[end]);
-            let own = via.source.filter(|&(.., back)| is_here(back));
-            Vec::from_iter(own.map(|(port, ..)| (port, 1.0)))
-        };
 
         let mut lower: Vec<Vec<HalfRooftop>> = Vec::new();
-        let mut reached = f64::NEG_INFINITY;
+        let (mut reached, mut foot, first) = (f64::NEG_INFINITY, (0..0, 0.0), self.functions.len());
         for step in segments.chunk_by(|a, b| is_in_foot(a) && is_in_foot(b)) {
             let span = [z_profiles.all[step[0]].low, z_profiles.all[step[step.len() - 1]].high];
-            let mut uprights = vec![Vec::new(); footprints.len()];
+            let (mut uprights, first_cell) =
+                (vec![Vec::new(); footprints.len()], self.elements.len());
             for &segment in step {
                 let walls: Vec<_> = (footprints.iter())
                     .map(|&footprint| self.add_upright(footprint, thickness, segment, via.surface))
@@ -110,6 +106,9 @@ impl Conductors<'_> {
                     self.add_sideways_currents(via, &rings, &walls);
                 }
                 uprights.iter_mut().zip(walls).for_each(|(upright, wall)| upright.push(wall));
+            }
+            if is_in_foot(&step[0]) {
+                foot = (first_cell..self.elements.len(), span[1] - span[0]);
             }
             let is_continued =
                 is_at(reached, span[0]) && !heights.iter().any(|faces| is_at(faces[0], reached));
@@ -120,14 +119,13 @@ impl Conductors<'_> {
                 }
                 for end in 0..2 {
                     if let Some(halves) = beyond(self, footprints[index], end, span[end]) {
-                        let function = BasisFunction::joining(&halves, &own[end]);
-                        let sources = source(end, span[end]);
-                        self.functions.push(BasisFunction { sources, ..function });
+                        self.functions.push(BasisFunction::joining(&halves, &own[end]));
                     }
                 }
             }
             (lower, reached) = (exits.into_iter().map(|[_, top]| top).collect(), span[1]);
         }
+        self.drive_foot(via, first, foot);
         let (walls, columns) = footprints.split_at(footprints.len() - via.interior.columns.len());
         for &(metal, surface) in &via.cores {
             let Some(&landing) = landings.iter().find(|landing| landing.metal == metal) else {
@@ -136,6 +134,22 @@ impl Conductors<'_> {
             for group in walls.chunks(WALLS_IN_A_CORE).chain(columns.chunks(1)) {
                 self.add_core(landing, surface, group, thickness);
             }
+        }
+    }
+
+    /// Puts a probe's source into the functions from `first` on. A round probe is the pin of a coaxial
+    /// line, so its source is a gap under its foot. A flat one has an even field along the foot.
+    fn drive_foot(&mut self, via: &ViaModel, first: usize, (cells, height): (Range<usize>, f64)) {
+        let Some((port, terminal, back)) = via.source else { return };
+        let upward = if back.end() == via.ends[0] { 1.0 } else { -1.0 };
+        for function in &mut self.functions[first..] {
+            let in_foot =
+                || function.halves.iter().filter(|half| cells.contains(&(half.cell as usize)));
+            let mean = upward * in_foot().map(|half| half.vertical).sum::<f64>() / height;
+            let growth: f64 = in_foot().map(|half| half.divergence).sum();
+            let is_round = matches!(terminal, Terminal::Disc { .. });
+            let share = if is_round { mean - growth / 2.0 } else { mean };
+            function.sources.extend((share.abs() > 0.25).then_some((port, share)));
         }
     }
 

@@ -27,7 +27,7 @@ pub struct PortWaves {
     /// The outgoing amplitudes by mode and drive, without the correction of formulation.md (P9).
     /// Only with these do the currents conserve power.
     pub outgoing: Matrix,
-    /// By mode, the largest such correction for a wave on any feed, which is about the port's error.
+    /// By mode, the largest such correction for a wave on any feed.
     pub doubts: Vec<f64>,
     /// Zero for a source in the mesh.
     pub lines: Vec<LineParameters>,
@@ -135,9 +135,9 @@ impl PortWaves {
                 voltages.col_mut(closed.port).copy_from(sum);
             }
         }
-        for &([port, other], henries) in &sources.end_inductances {
+        for &(port, henries) in &sources.end_inductances {
             let ratio = Scale(Complex64::I * TAU * frequency * henries / REFERENCE_OHMS);
-            let sum = voltages.col(port) + drops.col(other) * ratio;
+            let sum = voltages.col(port) + drops.col(port) * ratio;
             voltages.col_mut(port).copy_from(sum);
         }
         (self.incident, self.reflected) = (&voltages + &drops, voltages - drops);

@@ -18,7 +18,7 @@ use std::f64::consts::PI;
 const LEAK_MARGIN: f64 = 3e-3;
 /// A line between drawn grounds leaks too little to matter while it is fewer radians wide.
 const LEAKY_RADIANS: f64 = 0.1;
-/// A sound port's correction is below a tenth of this.
+/// On a sound port with a damped wave, the correction is below a tenth of this.
 const MOST_CORRECTION: f64 = 0.01;
 /// No port is surer than this, in S.
 const LEAST_DOUBT: f64 = 1e-3;
@@ -118,14 +118,16 @@ impl Feed {
         let is_wide = grounds.is_empty() || bound * substrate.height > LEAKY_RADIANS;
         let is_fast = |(_, mode): &(usize, &Mode)| is_wide && mode.theta.re < bound * period;
         let leaky: Vec<_> = modes.modes.iter().enumerate().filter(is_fast).collect();
-        // A feed that is hidden from some metal has its own warning.
-        let is_clear = self.placement.fade.is_none() && self.crossed.is_empty();
+        // Elsewhere it is what the circuit radiates along the feed, and leaves no error. Here the
+        // incoming wave grows outward, and magnifies that.
+        let is_damped = modes.modes.iter().any(|mode| mode.window.length < self.periodic.length);
+        let correction = if is_damped { correction } else { 0.0 };
         let why = match leaky[..] {
             [_, ..] => "is faster than a wave that the stack guides, and leaks",
-            [] if is_clear && correction > MOST_CORRECTION => "exchanges power with another wave",
+            [] if correction > MOST_CORRECTION => "exchanges power with another wave",
             [] => return None,
         };
-        // What stitching the planes leaves out: formulation.md (P13).
+        // What stitching the planes leaves out: formulation.md (P12).
         let strength = FarWave::new(&model.stack, frequency, 1.0).map_or(0.0, |wave| wave.strength);
         let (left_out, size) = (1.0 - model.plate_coupling.powi(2), model.bounds.longer_side());
         let of_mode = |(index, mode): (usize, &Mode)| {

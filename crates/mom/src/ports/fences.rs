@@ -90,7 +90,7 @@ impl<'a> Post<'a> {
     }
 }
 
-/// How far behind a row's centre line the wall with its inductance lies: formulation.md (P12).
+/// How far behind a row's centre line the wall with its inductance lies: formulation.md (P11).
 /// `None` if the row does not reach the port.
 fn offset(feed: &Placement, row: &[Post]) -> Option<f64> {
     let (Post { via, bounds, grounds }, size) = (&row[0], row[0].bounds.size());

@@ -109,7 +109,9 @@ pub fn read(text: &str, ports: usize) -> Result<Table, ReadError> {
     let mut rows: Vec<_> = rows.iter().zip(table.chunks(ports)).collect();
     // A sweep in segments repeats the frequency at which two meet.
     rows.dedup_by_key(|(row, _)| row[0]);
-    let is_power = header.parameter == Parameter::S && text.contains(POWER_WAVES);
+    let says_power =
+        |line: &str| line.strip_prefix('!').is_some_and(|own| own.trim() == POWER_WAVES);
+    let is_power = header.parameter == Parameter::S && text.lines().any(says_power);
     let to_s = |(row, ohms): &(&Vec<f64>, &[Complex64])| {
         let given = header.matrix(&row[1..], ports);
         let given = if is_power { travelling_waves(&given, ohms) } else { given };

@@ -1,4 +1,5 @@
 mod circuits;
+mod parts;
 mod resonances;
 mod scattering;
 mod search;
