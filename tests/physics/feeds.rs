@@ -1,12 +1,13 @@
 //! Line ports on feeds that are lossy, between two planes, fenced, or over drawn grounds.
 
-use crate::drawing::Drawing;
+use crate::drawing::{Drawing, microstrip};
 use crate::*;
 use planarem::Accuracy;
 
 on_both_devices!(
     a_resistive_line_is_the_line_that_its_ports_report,
     a_bound_stripline_in_two_dielectrics_loses_nothing,
+    a_film_on_a_thin_substrate_holds_and_one_on_a_thick_one_warns,
     a_leaky_stripline_warns_of_more_than_its_gain,
     a_fenced_coplanar_line_loses_nothing,
     lines_on_silicon_hold_to_200_gigahertz,
@@ -27,6 +28,20 @@ fn a_resistive_line_is_the_line_that_its_ports_report(device: Device) {
     let results = solve_fault("lossy-line", &[], on(device));
     assert_sound("a resistive line", &results);
     holds("A line of 25 Ω a square, S", distance_from_own_line(&results, 1.0));
+}
+
+fn a_film_on_a_thin_substrate_holds_and_one_on_a_thick_one_warns(device: Device) {
+    let solved = |ohms: f64, height: f64| {
+        let stack =
+            microstrip(12.9, height).replace("'top'", &format!("'top', sheet_resistance = {ohms}"));
+        solve(&Drawing::line(&stack, 0.07, 1.0).at(&[10.0, 40.0, 60.0]), on(device))
+    };
+    for ohms in [2.0, 10.0] {
+        let results = solved(ohms, 0.1);
+        assert_sound("a film on a thin substrate", &results);
+        assert_at_most("its own line", distance_from_own_line(&results, 1.0), 0.002);
+    }
+    assert!(warns_of(&solved(100.0, 0.2), "leaky-feed"));
 }
 
 fn between_planes([above, below]: [[f64; 2]; 2], width: f64) -> String {

@@ -30,7 +30,9 @@ impl FarWave {
         if !lines.is_closed() {
             let beyond = vacuum_wavenumber(frequency).powi(2) * densest_half_space(stack);
             let strength = (k * k - beyond).max(0.0).powf(1.5) / (k * k);
-            let wavenumber = surface_wave(&lines, beyond, k).unwrap_or(k.into());
+            // If loss has done away with the surface wave, that of the half-space is left.
+            let (wavenumber, strength) = surface_wave(&lines, beyond, k)
+                .map_or((beyond.sqrt().into(), 0.0), |k| (k, strength));
             return Ok(Self { wavenumber, strength, is_alone: false });
         }
         let least = stack.media().map(|medium| medium.er).fold(f64::INFINITY, f64::min);
@@ -43,14 +45,20 @@ impl FarWave {
 
 /// The wavenumber of a surface wave with its loss, from that without. `beyond` is k² of the half-space.
 fn surface_wave(lines: &TransmissionLines, beyond: f64, lossless: f64) -> Option<Complex64> {
-    let start =
-        Some(lossless * lossless - beyond).filter(|&excess| excess > LEAST_EXCESS * beyond)?;
+    let start = lossless * lossless - beyond;
+    if start <= LEAST_EXCESS * beyond {
+        return Some(lossless.into());
+    }
     // In u, unlike kρ, the dispersion relation is smooth at the branch point.
     let of_line = |polarisation| {
         let dispersion =
             |u: Complex64| SolvedLines::new(lines, beyond + u * u).line(polarisation).dispersion();
         let u = secant_root(dispersion, start.sqrt().into(), lines.k0.powi(2))?;
-        Some((beyond + u * u).sqrt()).filter(|k| k.im <= 0.0)
+        // Loss moves a wave about as much as it damps it, so any other root is another wave's.
+        let is_same = |k: &Complex64| {
+            (k - lossless).norm() < 1e-6 * lossless - 3.0 * k.im && -k.im < lossless
+        };
+        Some((beyond + u * u).sqrt()).filter(is_same)
     };
     let roots = POLARISATIONS.into_iter().filter_map(of_line);
     roots.min_by(|a, b| (a - lossless).norm().total_cmp(&(b - lossless).norm()))

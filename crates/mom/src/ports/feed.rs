@@ -20,6 +20,10 @@ const LEAK_MARGIN: f64 = 3e-3;
 const LEAKY_RADIANS: f64 = 0.1;
 /// On a sound port with a damped wave, the correction is below a tenth of this.
 const MOST_CORRECTION: f64 = 0.01;
+/// Where a wave dies away as fast as its near field, S is off by about the second figure times the
+/// square of the nepers.
+const MOST_NEPERS_IN_A_HEIGHT: f64 = 0.35;
+const DAMPED_DOUBT: f64 = 0.1;
 /// No port is surer than this, in S.
 const LEAST_DOUBT: f64 = 1e-3;
 
@@ -122,9 +126,14 @@ impl Feed {
         // incoming wave grows outward, and magnifies that.
         let is_damped = modes.modes.iter().any(|mode| mode.window.length < self.periodic.length);
         let correction = if is_damped { correction } else { 0.0 };
+        let decay = modes.modes.iter().map(|mode| mode.theta.im.abs()).fold(0.0, f64::max);
+        let nepers = decay / period * substrate.height;
         let why = match leaky[..] {
             [_, ..] => "is faster than a wave that the stack guides, and leaks",
             [] if correction > MOST_CORRECTION => "exchanges power with another wave",
+            [] if nepers > MOST_NEPERS_IN_A_HEIGHT => {
+                "loses its wave within a few heights of its return"
+            }
             [] => return None,
         };
         // What stitching the planes leaves out: formulation.md (P12).
@@ -139,7 +148,8 @@ impl Feed {
             let launched = strength / (32.0 * across * elastance) * (beta * size).max(1.0);
             mode.theta.im.abs() / mode.theta.norm() + left_out * launched
         };
-        let doubt = leaky.into_iter().map(of_mode).fold(LEAST_DOUBT, f64::max) + 2.0 * correction;
+        let doubt = leaky.into_iter().map(of_mode).fold(LEAST_DOUBT, f64::max)
+            + (2.0 * correction).max(DAMPED_DOUBT * nepers * nepers);
         let cause = format!(
             "the line of port {} {why}, so it has no clean mode, and S may be off by about {:.*}",
             strips[0].port + 1,
