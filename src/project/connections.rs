@@ -8,7 +8,7 @@ use planarem_geometry::segment::{
     alongside, crossing, distance_between, distance_to, length, middle, point_along,
 };
 use planarem_geometry::{Rect, Segment, contains, edges};
-use planarem_mom::{End, LumpedPort, Terminal};
+use planarem_mom::{End, LumpedPort, Return, Terminal};
 
 /// Metal this many wavelengths across, and clear of any ground plane, may be an antenna. An ideal
 /// connection should then be shorter than this fraction of it.
@@ -41,6 +41,8 @@ impl Placer<'_> {
     pub fn check_connection(&self, at: Field, port: &LumpedPort) -> Read<()> {
         if port.has_probe() {
             self.check_probe(at, port)?;
+        } else if let Return::Facing(plane) = port.back {
+            self.warn_if_screened(at, port.terminal, plane);
         }
         port.returns().try_for_each(|back| self.check_link(at, port, back))
     }
@@ -53,6 +55,24 @@ impl Placer<'_> {
         let corners =
             metals.flat_map(|metal| self.geometry.metals[metal].iter().flatten().copied());
         Rect::around(corners).map_or(0.0, |bounds| bounds.longer_side())
+    }
+
+    /// A pin that passes a drawn ground was probably meant to return to it.
+    fn warn_if_screened(&self, at: Field, terminal: Terminal, plane: End) {
+        let (own, place) = (End::Metal(terminal.metal()), self.inside(terminal));
+        let is_passed = |&metal: &usize| {
+            own.min(plane) < End::Metal(metal)
+                && End::Metal(metal) < own.max(plane)
+                && contains(&self.geometry.metals[metal], place)
+        };
+        if let Some(metal) = (0..self.geometry.metals.len()).find(is_passed) {
+            let layer = &self.stackup.metal(metal).name;
+            let cause =
+                format!("{} returns to the ground plane, past the metal {layer:?}", self.name);
+            let remedy =
+                "if that metal is its ground, name it: return = { at = [x, y], layer = \"NAME\" }";
+            at.warn(Code::FarReturn, cause, remedy);
+        }
     }
 
     fn check_probe(&self, at: Field, &LumpedPort { terminal, back, .. }: &LumpedPort) -> Read<()> {

@@ -82,7 +82,8 @@ impl Placer<'_> {
             let [a, b] =
                 [nearest, second].map(|edge| self.geometry.show(field.context, middle(edge)));
             let remedy = format!(
-                "put it in the middle of the edge that it is meant for, such as {a} or {b}"
+                "put it in the middle of the edge that it is meant for, such as {a} or {b}. On a \
+                 round pad, put a pin or a lumped port inside the metal, with a `radius`"
             );
             return Err(misplaced(field, format!("{what} is {place} of the metal"), remedy));
         }

@@ -194,18 +194,24 @@ impl Placer<'_> {
                 is_inherited: width.is_none(),
             };
             let Wanted { at, metal, .. } = wanted;
+            let (place, nearest) = (self.point(at)?, self.edges_by_distance(at, metal, &what)?[0]);
             let is_facing = metal != own.metal
-                && self.point(at)?.distance(inside) <= terminal.width()
+                && place.distance(inside) <= terminal.width()
                 && contains(&self.geometry.metals[metal], inside);
             if is_facing && !is_pin && entries.len() == 1 {
                 return plane(End::Metal(metal));
             }
+            let is_on_edge = distance_to(nearest, place) <= MISS_FRACTION * length(nearest);
+            let is_own_edge = is_on_edge
+                && (width.is_some() || place.distance(inside) > MISS_FRACTION * length(nearest));
             found.push(match terminal {
-                _ if !is_facing || width.is_some() || table.get("radius").is_some() => {
+                _ if !is_facing || is_own_edge || table.get("radius").is_some() => {
                     self.terminal(wanted, &what, terminal.width())?
                 }
                 Terminal::Edge(edge) | Terminal::Stretch(edge) => {
-                    Terminal::Stretch(Edge { metal, ..edge })
+                    let half = width.map_or(0.5, |width| width / length(edge.ends) / 2.0);
+                    let ends = [0.5 - half, 0.5 + half].map(|own| point_along(edge.ends, own));
+                    Terminal::Stretch(Edge { metal, ends })
                 }
                 Terminal::Disc { center, radius, .. } => Terminal::Disc { metal, center, radius },
             });

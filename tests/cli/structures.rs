@@ -177,3 +177,15 @@ fn ideal_links_warn_where_they_matter() {
         port = [{ kind = 'lumped', at = [1.5, 0.5], return = { at = [-1.5, 0.5] } }]";
     assert_says(diagnostic(&Folder::with(dipole).check(""), "ideal-connection"), "2 %");
 }
+
+#[test]
+fn a_pin_warns_if_it_passes_a_drawn_ground() {
+    let board = "units = 'mm'
+        sweep.frequencies = ['1 GHz']
+        stack = { below = 'ground', layers = [{ metal = 'top' }, { dielectric = 'a', thickness = 0.2, er = 4 },
+                  { metal = 'inner' }, { dielectric = 'b', thickness = 1, er = 4 }] }
+        shape = [{ layer = 'top', rectangle = { x = [0, 4], y = [-0.2, 0.2] } },
+                 { layer = 'inner', rectangle = { x = [-1, 5], y = [-2, 2] } }]
+        port = [{ kind = 'pin', layer = 'top', at = [0, 0] }]";
+    assert_says(diagnostic(&Folder::with(board).check(""), "far-return"), "\"inner\"");
+}

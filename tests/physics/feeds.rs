@@ -10,6 +10,7 @@ on_both_devices!(
     a_film_on_a_thin_substrate_holds_and_one_on_a_thick_one_warns,
     a_leaky_stripline_warns_of_more_than_its_gain,
     a_fenced_coplanar_line_loses_nothing,
+    a_fence_may_start_well_inside_the_port,
     lines_on_silicon_hold_to_200_gigahertz,
     a_symmetric_pair_converts_no_mode;
     long: a_via_through_six_layers_is_passive,
@@ -83,6 +84,13 @@ fn a_fenced_coplanar_line_loses_nothing(device: Device) {
     assert_sound("a fenced line", &results);
     holds("A fenced coplanar line, lost power", loss(&results));
     assert_at_most("a fenced line from its own", distance_from_own_line(&results, 6.0), 0.005);
+}
+
+fn a_fence_may_start_well_inside_the_port(device: Device) {
+    let project = fault("fenced-coplanar").replace("0.375", "1.125").replace("[8, 2]", "[6, 2]");
+    let results = solve(&project, on(device).accuracy(Accuracy::Draft));
+    assert_sound("a short fence", &results);
+    assert_at_most("the power that a short fence loses", loss(&results), 0.004);
 }
 
 fn lines_on_silicon_hold_to_200_gigahertz(device: Device) {

@@ -12,6 +12,7 @@ on_both_devices!(
     discs_on_a_film_have_their_spreading_resistance,
     a_part_on_a_long_edge_takes_its_width,
     pins_on_a_line_agree_with_line_ports,
+    an_idle_pin_changes_nothing,
     pins_leave_a_coil_its_own_inductance,
     a_bar_between_pins_has_its_partial_inductance,
     pins_return_to_drawn_grounds;
@@ -88,6 +89,16 @@ fn pins_on_a_line_agree_with_line_ports(device: Device) {
     let pins = solve(&lines.replace("shift = 0.0", "kind = 'pin'"), on(device));
     assert_sound("a line between pins", &pins);
     holds("Pins on 20 mm of line, S", distance(&pins, &solve(&lines, on(device))));
+}
+
+fn an_idle_pin_changes_nothing(device: Device) {
+    let notch = |idle: &str| {
+        let line = Drawing::line(&microstrip(4.4, 1.6), 3.0, 20.0).at(&[1.5, 2.0, 2.5]);
+        let shunt = "at = [10, 0]\nradius = 0.3\ncapacitance = '10 pF'\ninductance = '0.4 nH'";
+        solve(&format!("{line}\n[[part]]\nkind = 'pin'\n{shunt}\n{idle}"), on(device))
+    };
+    let idle = "[[part]]\nkind = 'pin'\nat = [10, 1]\nradius = 0.3\nresistance = 1e12";
+    assert_at_most("a notch beside an idle pin", distance(&notch(idle), &notch("")), 1e-3);
 }
 
 /// Z11 + Z22 − Z12 − Z21.

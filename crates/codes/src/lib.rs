@@ -61,6 +61,7 @@ pub enum Code {
     IdealConnection,
     WideTerminal,
     LongProbe,
+    FarReturn,
     CoarsePart,
     LowMeshFrequency,
 

@@ -201,6 +201,15 @@ impl Return {
 }
 
 impl Circuit {
+    /// The clear heights between two ends.
+    pub(crate) fn span(&self, ends: [End; 2]) -> [f64; 2] {
+        [0, 1].map(|end| match ends[end] {
+            End::Below => 0.0,
+            End::Metal(metal) => self.metals[metal].heights[1 - end],
+            End::Above => self.stack.thickness(),
+        })
+    }
+
     /// The cuts of a metal's gap ports, each with its port.
     pub(crate) fn cuts(&self, metal: usize) -> Vec<(usize, Segment)> {
         let cut = |(index, port): (usize, &Port)| match *port {

@@ -49,6 +49,10 @@ impl Model {
         top_frequency: f64,
     ) -> Result<Self, Diagnostic> {
         let (rings, feeds, mut warnings) = ports::place(circuit)?;
+        let fences: Vec<_> = feeds.iter().map(|feed| ports::fences(feed, circuit)).collect();
+        let posts = fences.iter().flatten().flat_map(|fence| &fence.posts);
+        let vias = circuit.vias.iter().chain(posts).cloned().collect();
+        let circuit = &Circuit { vias, ..circuit.clone() };
         let outlines = rings.iter().flatten().chain(circuit.vias.iter().flat_map(|via| &via.rings));
         let bounds =
             Rect::around(outlines.flatten().copied()).ok_or_else(|| SourcePorts::no_contact(0))?;
@@ -60,7 +64,11 @@ impl Model {
         let spacing = meshing::spacing(circuit, settings, meshed, bounds);
         let sizes = meshing::CellSizes::new(circuit, settings, spacing, bounds.longer_side());
         let largest_cell = sizes.largest;
-        warnings.extend(validity::review(circuit, &feeds, largest_cell, shortest, top)?);
+        warnings.extend(validity::review(&feeds, largest_cell, shortest, top)?);
+        let fenced = feeds.iter().zip(&fences);
+        warnings.extend(
+            fenced.filter_map(|(feed, own)| validity::loose_ground(circuit, feed, own, shortest)),
+        );
 
         let models = ConductorModels::new(circuit, top, largest_cell, policy);
         let layers = meshing::layers(circuit, rings, &models, &feeds, &sizes, meshed);
@@ -94,17 +102,15 @@ impl Model {
             .flatten()
             .flat_map(|&body| conductors.sections(body, &mut shapes))
             .collect();
-        let with_section = |feed: Placement| {
+        let with_section = |(feed, fences): (Placement, Vec<_>)| {
             let ends = feed.conductors().filter_map(|strip| {
                 let (metal, edge) = (strip.edge.metal, feed.port_edge(strip));
                 let port = layers[metal].ports.iter().position(|port| port.edge == edge)?;
                 Some((&conductors.ends[metal][port], bodies[metal]))
             });
-            let (period, fences) =
-                (sizes.period(&feed), ports::fences(&feed, &models.vias[..circuit.vias.len()]));
             let section = CrossSection::new(
                 &feed,
-                period,
+                sizes.period(&feed),
                 ends,
                 &fences,
                 &conductors,
@@ -113,7 +119,7 @@ impl Model {
             );
             (feed, section)
         };
-        let feeds: Vec<_> = feeds.into_iter().map(with_section).collect();
+        let feeds: Vec<_> = feeds.into_iter().zip(fences).map(with_section).collect();
         let Conductors { elements, mut functions, loops, .. } = conductors;
         // Where a line is one cell long, the feeds at its two ends tie the same cells.
         let mut tied = HashSet::new();
@@ -123,6 +129,8 @@ impl Model {
         }));
         let cells: Vec<Cell> = elements.iter().map(|element| element.cell).collect();
         let basis = Basis::new(&cells, functions);
+        let sources = SourcePorts::new(circuit, &basis, loops)?;
+        warnings.extend(sources.shorted());
         let drawn = layers.iter().filter(|layer| !layer.rings.is_empty());
         let to_plane = drawn.filter_map(|layer| meshing::clearance(&circuit.stack, layer.heights));
         Ok(Self {
@@ -137,7 +145,7 @@ impl Model {
             plate_coupling: ports::plate_coupling(circuit),
             screening: to_plane.reduce(f64::max).unwrap_or(largest_cell),
             feeds,
-            sources: SourcePorts::new(circuit, &basis, loops)?,
+            sources,
             elements,
             basis,
             bounds,

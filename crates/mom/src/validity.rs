@@ -1,9 +1,9 @@
 //! The range of the mesh and of the line ports, with a warning or an error outside it.
 
-use crate::circuit::{Circuit, End, Metal, Via};
+use crate::circuit::{Circuit, Metal};
 use crate::diagnostic::{Diagnostic, Place, shown};
 use crate::meshing::{CellSizes, clearance};
-use crate::ports::Placement;
+use crate::ports::{Fence, Placement};
 use crate::scales::{self, slow_wave};
 use planarem_codes::Code;
 use planarem_geometry::{Point, perimeter, pieces, ring_area};
@@ -31,7 +31,6 @@ const TELLING_LOSS: f64 = 0.2;
 
 /// `wavelength` is that of the densest medium at `frequency`, the top of the sweep.
 pub fn review(
-    circuit: &Circuit,
     feeds: &[Placement],
     largest_cell: f64,
     wavelength: f64,
@@ -48,7 +47,6 @@ pub fn review(
     }
     let mut warnings = Vec::from_iter(coarse_mesh(largest_cell / wavelength)?);
     warnings.extend(feeds.iter().flat_map(|feed| second_modes(feed, frequency)));
-    warnings.extend(feeds.iter().filter_map(|feed| loose_ground(circuit, feed, wavelength)));
     Ok(warnings)
 }
 
@@ -85,15 +83,17 @@ fn second_modes(feed: &Placement, frequency: f64) -> impl Iterator<Item = Diagno
     })
 }
 
-/// A drawn ground that shares the line's return with a plane, and has no via to it.
-fn loose_ground(circuit: &Circuit, feed: &Placement, wavelength: f64) -> Option<Diagnostic> {
-    feed.grounds.iter().find_map(|ground| {
+/// A drawn ground that shares the line's return with a plane, and has no fence to it at the port.
+pub fn loose_ground(
+    circuit: &Circuit,
+    feed: &Placement,
+    fences: &[Fence],
+    wavelength: f64,
+) -> Option<Diagnostic> {
+    feed.grounds.iter().enumerate().find_map(|(index, ground)| {
         let (metal, port) = (ground.edge.metal, ground.port);
         let height = clearance(&circuit.stack, circuit.metals[metal].heights)?;
-        let joins = |via: &Via| {
-            via.ends.contains(&End::Below) && via.ends[1] >= End::Metal(metal)
-                || via.ends.contains(&End::Above) && via.ends[0] <= End::Metal(metal)
-        };
+        let is_fenced = fences.iter().any(|fence| fence.grounds.contains(&index));
         let radians = TAU * height / wavelength;
         let is_shared = height < SHARED_RETURN_HEIGHTS * feed.substrate.height;
         let cause = format!(
@@ -102,9 +102,12 @@ fn loose_ground(circuit: &Circuit, feed: &Placement, wavelength: f64) -> Option<
              they can put an error of 0.01 or more into S",
             port + 1
         );
-        let warning = Diagnostic::new(Code::LooseGround, cause, "draw the vias that join the two");
-        (radians > LONGEST_TIE_IN_RADIANS && is_shared && !circuit.vias.iter().any(joins))
-            .then(|| warning.at_port(port))
+        let warning = Diagnostic::new(
+            Code::LooseGround,
+            cause,
+            "draw a row of vias that joins the two, up to the port",
+        );
+        (radians > LONGEST_TIE_IN_RADIANS && is_shared && !is_fenced).then(|| warning.at_port(port))
     })
 }
 

@@ -135,9 +135,9 @@ impl PortWaves {
                 voltages.col_mut(closed.port).copy_from(sum);
             }
         }
-        for &(port, henries) in &sources.end_inductances {
+        for &([port, other], henries) in &sources.end_inductances {
             let ratio = Scale(Complex64::I * TAU * frequency * henries / REFERENCE_OHMS);
-            let sum = voltages.col(port) + drops.col(port) * ratio;
+            let sum = voltages.col(port) + drops.col(other) * ratio;
             voltages.col_mut(port).copy_from(sum);
         }
         (self.incident, self.reflected) = (&voltages + &drops, voltages - drops);

@@ -1,13 +1,16 @@
 //! The via fences that a feed continues, each as a wall that conducts along z alone.
 
 use super::placement::Placement;
-use crate::circuit::End;
-use crate::conductors::ViaModel;
+use crate::circuit::{Circuit, End, Via};
 use planarem_geometry::{Rect, area, perimeter};
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-/// A row of vias reaches the port if its first is within this many pitches.
-const FIRST_IN_PITCHES: f64 = 1.5;
+/// A row of vias reaches the port if its first is within this many pitches, for two vias and for more.
+const FIRST_IN_PITCHES: [f64; 2] = [1.5, 3.0];
+/// A wider opening between the row and the wall would leak, so a post closes it.
+const OPENING_IN_PITCHES: f64 = 0.6;
+/// The pitch is the median of this many gaps.
+const PITCH_GAPS: usize = 5;
 /// A fence that is further from a strip than this many times its own height takes none of its current.
 const REACH_IN_HEIGHTS: f64 = 10.0;
 
@@ -19,19 +22,21 @@ pub struct Fence {
     pub grounds: Vec<usize>,
     /// Whether it ends on the plane below, and on the plane above.
     pub planes: [bool; 2],
+    /// They carry the drawn row on to the feed's plane.
+    pub posts: Vec<Via>,
 }
 
 /// A via that joins two of the feed's returns.
 struct Post<'a> {
-    via: &'a ViaModel,
+    via: &'a Via,
     /// In the feed's frame.
     bounds: Rect,
     grounds: Vec<usize>,
 }
 
 /// On each side of each strip, the nearest fence of each span.
-pub fn fences(feed: &Placement, vias: &[ViaModel]) -> Vec<Fence> {
-    let mut posts: Vec<_> = vias.iter().filter_map(|via| Post::new(feed, via)).collect();
+pub fn fences(feed: &Placement, circuit: &Circuit) -> Vec<Fence> {
+    let mut posts: Vec<_> = circuit.vias.iter().filter_map(|via| Post::new(feed, via)).collect();
     posts.sort_by(|a, b| b.bounds.high.x.total_cmp(&a.bounds.high.x));
     let mut rows: Vec<Vec<Post>> = Vec::new();
     for post in posts {
@@ -51,13 +56,14 @@ pub fn fences(feed: &Placement, vias: &[ViaModel]) -> Vec<Fence> {
         rows.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         let mut spans: Vec<[End; 2]> = Vec::new();
         for row in rows.iter().filter(|row| distance(row) > 0.0) {
-            let ViaModel { ends, heights, .. } = *row[0].via;
+            let (ends, heights) = (row[0].via.ends, circuit.span(row[0].via.ends));
             let is_hidden = spans.iter().any(|span| span[0] < ends[1] && ends[0] < span[1]);
             if is_hidden || distance(row) > REACH_IN_HEIGHTS * (heights[1] - heights[0]) {
                 continue;
             }
-            let Some(offset) = offset(feed, row) else { continue };
+            let Some(pitch) = pitch(feed, row) else { continue };
             spans.push(ends);
+            let offset = row[0].offset(pitch);
             let Post { bounds, grounds, .. } = &row[0];
             let across = grounds.iter().fold(bounds.center().y + away * offset, |y, &ground| {
                 y.clamp(feed.grounds[ground].across[0], feed.grounds[ground].across[1])
@@ -67,7 +73,8 @@ pub fn fences(feed: &Placement, vias: &[ViaModel]) -> Vec<Fence> {
             };
             if !found.iter().any(is_known) {
                 let planes = [ends[0] == End::Below, ends[1] == End::Above];
-                found.push(Fence { across, grounds: grounds.clone(), planes });
+                let posts = row[0].continued(feed, pitch);
+                found.push(Fence { across, grounds: grounds.clone(), planes, posts });
             }
         }
     }
@@ -75,7 +82,7 @@ pub fn fences(feed: &Placement, vias: &[ViaModel]) -> Vec<Fence> {
 }
 
 impl<'a> Post<'a> {
-    fn new(feed: &Placement, via: &'a ViaModel) -> Option<Self> {
+    fn new(feed: &Placement, via: &'a Via) -> Option<Self> {
         let bounds = Rect::around(via.rings[0].iter().map(|&corner| feed.local(corner)))?;
         let stands_on = |&ground: &usize| {
             let own = &feed.grounds[ground];
@@ -88,20 +95,56 @@ impl<'a> Post<'a> {
         let is_return = !grounds.is_empty() && grounds.len() + planes > 1;
         (is_return && bounds.center().x < 0.0).then_some(Self { via, bounds, grounds })
     }
+
+    /// Where its grounds were drawn to end.
+    fn edge(&self, feed: &Placement) -> f64 {
+        feed.local(feed.grounds[self.grounds[0]].edge.ends[0]).x
+    }
+
+    /// How far behind its row's centre line the wall with the row's inductance lies: formulation.md (P11).
+    fn offset(&self, pitch: f64) -> f64 {
+        let covered = (2.0 / PI * perimeter(&self.via.rings[0]) / pitch).min(1.0);
+        let displaced = (area(&self.via.rings) / pitch).min(self.bounds.size().y / 2.0);
+        -pitch / TAU * (FRAC_PI_2 * covered).sin().ln() - displaced
+    }
+
+    /// Square posts from this first one of a row to the feed's plane. None lies deeper in the drawing
+    /// than at its edge.
+    fn continued(&self, feed: &Placement, pitch: f64) -> Vec<Via> {
+        let joins: Vec<_> = self.grounds.iter().map(|&own| feed.grounds[own].edge.metal).collect();
+        let is_listed = |end: &End| !matches!(end, End::Metal(metal) if !joins.contains(metal));
+        let size = self.bounds.size();
+        let side = size.min_element().min(area(&self.via.rings).sqrt());
+        let pitch = if pitch > size.x { pitch } else { 3.0 * side };
+        let (own, edge) = (self.bounds.high.x - side / 2.0, self.edge(feed));
+        let is_open = edge - own > OPENING_IN_PITCHES * pitch;
+        let start = if is_open { edge.min(-0.6 * side) } else { own + pitch };
+        let places = (0..).map(|count| start + f64::from(count) * pitch);
+        let post = |x: f64| {
+            let corners = [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]];
+            let place =
+                |[u, v]: [f64; 2]| feed.global(x + u * side, self.bounds.center().y + v * side);
+            let rings = vec![corners.map(place).to_vec()];
+            Via {
+                rings,
+                joins: joins.clone(),
+                metal_area: side * side,
+                is_array: false,
+                ..*self.via
+            }
+        };
+        let is_clear = |x: &f64| x - own > 1.2 * side && self.via.ends.iter().all(is_listed);
+        places.take_while(|&x| x < -0.55 * side).filter(is_clear).map(post).collect()
+    }
 }
 
-/// How far behind a row's centre line the wall with its inductance lies: formulation.md (P11).
 /// `None` if the row does not reach the port.
-fn offset(feed: &Placement, row: &[Post]) -> Option<f64> {
-    let (Post { via, bounds, grounds }, size) = (&row[0], row[0].bounds.size());
-    let pitch = match row.get(1) {
-        Some(next) => bounds.high.x - next.bounds.high.x,
-        None if size.x > 2.0 * size.y => size.x,
-        None => return None,
-    };
-    let first = feed.local(feed.grounds[grounds[0]].edge.ends[0]).x - bounds.high.x;
-    let covered = (2.0 / PI * perimeter(&via.rings[0]) / pitch).min(1.0);
-    let displaced = (area(&via.rings) / pitch).min(size.y / 2.0);
-    (first < FIRST_IN_PITCHES * pitch)
-        .then(|| -pitch / TAU * (FRAC_PI_2 * covered).sin().ln() - displaced)
+fn pitch(feed: &Placement, row: &[Post]) -> Option<f64> {
+    let gaps = row.windows(2).map(|pair| pair[0].bounds.high.x - pair[1].bounds.high.x);
+    let mut gaps: Vec<_> = gaps.take(PITCH_GAPS).collect();
+    gaps.sort_by(f64::total_cmp);
+    let size = row[0].bounds.size();
+    let pitch = gaps.get(gaps.len() / 2).copied().or((size.x > 2.0 * size.y).then_some(size.x))?;
+    let first = row[0].edge(feed) - row[0].bounds.high.x;
+    (first < FIRST_IN_PITCHES[usize::from(row.len() > 2)] * pitch).then_some(pitch)
 }

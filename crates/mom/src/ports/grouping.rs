@@ -82,11 +82,17 @@ fn rows(circuit: &Circuit) -> Result<Vec<Placement>, Diagnostic> {
             let beside = circuit.metals[edge.metal].rings.iter().find_map(locate);
             let beside = beside.ok_or_else(|| misplaced("is not on an edge of the metal", ""))?;
             if beside.iter().any(|&vertex| (vertex - edge.ends[0]).dot(heading) >= 0.0) {
-                return Err(misplaced(
-                    "is on an edge that ends in an inside corner, so its feed would be shorted to \
-                     the metal beside it",
-                    "draw a short strip out from the edge and put the port on its end",
-                ));
+                let (subject, remedy) = match edge == line.edge {
+                    true => {
+                        ("is", "draw a short strip out from the edge and put the port on its end")
+                    }
+                    false => (
+                        "has a ground",
+                        "end the ground in one straight edge, with no via or pad across it",
+                    ),
+                };
+                let cause = "on an edge that ends in an inside corner, so its feed would be shorted to the metal beside it";
+                return Err(misplaced(&format!("{subject} {cause}"), remedy));
             }
             let across = edge.ends.map(|end| in_frame(heading, end)[1]);
             Ok(FeedConductor { port, edge, across, depth: line.shift })

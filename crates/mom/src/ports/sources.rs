@@ -5,8 +5,13 @@ use crate::circuit::{Circuit, LumpedPort, Port, Return, Terminal};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::gauss;
 use planarem_codes::Code;
+use planarem_geometry::Point;
 use planarem_media::VACUUM_PERMEABILITY;
 use std::f64::consts::PI;
+
+/// The share of its lost inductance that a line's end is given back. All of it would make a lone pin a
+/// line port, but the two pins of a part do continue some of each other's current.
+const GIVEN_BACK: f64 = 0.45;
 
 /// An ideal connection between terminals that other ones join already.
 #[derive(Clone, Debug)]
@@ -21,8 +26,18 @@ pub struct SourcePorts {
     /// Those that have a column of the system, rising.
     pub solved: Vec<usize>,
     pub(super) loops: Vec<ClosedLoop>,
-    /// In series with the pins, each with its port: formulation.md (P13).
-    pub(super) end_inductances: Vec<(usize, f64)>,
+    /// In series with the pins, by pair of ports: formulation.md (P13).
+    pub(super) end_inductances: Vec<([usize; 2], f64)>,
+}
+
+/// A pin as the end of a line over its return.
+struct LineEnd {
+    port: usize,
+    place: Point,
+    /// To its image.
+    depth: f64,
+    /// The root of its inductance, which is negative if the return is above.
+    root: f64,
 }
 
 impl SourcePorts {
@@ -41,16 +56,11 @@ impl SourcePorts {
         if let Some(&port) = solved.iter().find(is_loose) {
             return Err(Self::no_contact(port));
         }
-        let pins: Vec<_> = circuit.lumped_ports().filter(|(_, port)| port.is_pin).collect();
-        let of_pin = |&(port, pin): &(usize, &LumpedPort)| {
-            let distances = pins
-                .iter()
-                .map(|(_, other)| other.terminal.center().distance(pin.terminal.center()));
-            let others = distances.zip(&pins).filter(|(_, (other, _))| *other != port);
-            let nearest = others.map(|(distance, _)| distance).fold(f64::INFINITY, f64::min);
-            Some((port, end_inductance(circuit, pin, nearest)?))
-        };
-        let end_inductances = pins.iter().filter_map(of_pin).collect();
+        let pins = circuit.lumped_ports().filter(|(_, port)| port.is_pin);
+        let ends: Vec<_> =
+            pins.filter_map(|(index, pin)| LineEnd::new(circuit, index, pin)).collect();
+        let pairs = ends.iter().flat_map(|a| ends.iter().map(move |b| (a, b)));
+        let end_inductances = pairs.map(|(a, b)| ([a.port, b.port], a.mutual(b))).collect();
         Ok(Self { solved, loops, end_inductances })
     }
 
@@ -60,34 +70,54 @@ impl SourcePorts {
             .at(Place::Port(port))
     }
 
+    /// Those whose two terminals other ideal connections join.
+    pub(crate) fn shorted(&self) -> impl Iterator<Item = Diagnostic> {
+        self.loops.iter().filter(|own| own.terms.is_empty()).map(|own| {
+            let cause = "this source is shorted: another's list of returns joins its two terminals";
+            Diagnostic::new(Code::ShortedSource, cause, "take one of them off that list")
+                .at(Place::Port(own.port))
+        })
+    }
+
     pub fn count(&self) -> usize {
         self.solved.len() + self.loops.len()
     }
 }
 
-/// What a line that ends in `pin` lacks: its mutual inductance with what would continue it. The current
-/// of a pin that is `nearest` away may do that itself. `None` if a return lies on the pin's own metal.
-fn end_inductance(circuit: &Circuit, pin: &LumpedPort, nearest: f64) -> Option<f64> {
-    let (stack, heights) = (&circuit.stack, |own: Terminal| circuit.metals[own.metal()].heights);
-    let planes = [(stack.below, 0.0), (stack.above, stack.thickness())].into_iter();
-    let planes =
-        planes.filter(|(side, _)| side.is_ground() && matches!(pin.back, Return::Facing(_)));
-    let [bottom, top] = heights(pin.terminal);
-    let (mut below, mut above) = (f64::INFINITY, f64::INFINITY);
-    for [low, high] in planes.map(|(_, z)| [z; 2]).chain(pin.returns().map(heights)) {
-        match (bottom - high, low - top) {
-            (gap, _) if gap > 0.0 => below = below.min(gap),
-            (_, gap) if gap > 0.0 => above = above.min(gap),
-            _ => return None,
+impl LineEnd {
+    /// `None` if a return lies on the pin's own metal.
+    fn new(circuit: &Circuit, port: usize, pin: &LumpedPort) -> Option<Self> {
+        let (stack, heights) =
+            (&circuit.stack, |own: Terminal| circuit.metals[own.metal()].heights);
+        let planes = [(stack.below, 0.0), (stack.above, stack.thickness())].into_iter();
+        let planes =
+            planes.filter(|(side, _)| side.is_ground() && matches!(pin.back, Return::Facing(_)));
+        let [bottom, top] = heights(pin.terminal);
+        let (mut below, mut above) = (f64::INFINITY, f64::INFINITY);
+        for [low, high] in planes.map(|(_, z)| [z; 2]).chain(pin.returns().map(heights)) {
+            match (bottom - high, low - top) {
+                (gap, _) if gap > 0.0 => below = below.min(gap),
+                (_, gap) if gap > 0.0 => above = above.min(gap),
+                _ => return None,
+            }
         }
+        let depth = 2.0 / (below.recip() + above.recip());
+        // A wire is like a strip that is twice as wide.
+        let is_round = matches!(pin.terminal, Terminal::Disc { .. });
+        let width = pin.terminal.width() * if is_round { 2.0 } else { 1.0 };
+        let of_offset = |(t, weight): (f64, f64)| {
+            2.0 * (1.0 - t) * weight * (depth.hypot(t * width) - t * width)
+        };
+        let reach: f64 = gauss::over(gauss::MOST_POINTS, [0.0, 1.0]).map(of_offset).sum();
+        let root = (GIVEN_BACK * VACUUM_PERMEABILITY / (4.0 * PI) * reach).sqrt();
+        let root = if below.is_finite() { root } else { -root };
+        Some(Self { port, place: pin.terminal.center(), depth, root })
     }
-    let depth = 2.0 / (below.recip() + above.recip());
-    // A wire is like a strip that is twice as wide.
-    let is_round = matches!(pin.terminal, Terminal::Disc { .. });
-    let width = pin.terminal.width() * if is_round { 2.0 } else { 1.0 };
-    let of_offset =
-        |(t, weight): (f64, f64)| 2.0 * (1.0 - t) * weight * (depth.hypot(t * width) - t * width);
-    let reach: f64 = gauss::over(gauss::MOST_POINTS, [0.0, 1.0]).map(of_offset).sum();
-    let isolation = -(-(nearest / (2.0 * depth)).powi(2)).exp_m1();
-    Some(VACUUM_PERMEABILITY / (4.0 * PI) * reach * isolation)
+
+    fn mutual(&self, other: &Self) -> f64 {
+        let product = self.depth * other.depth;
+        let overlap = (-(self.place.distance_squared(other.place) / product).powi(2)).exp();
+        self.root * other.root * overlap * 2.0 * product
+            / (self.depth.powi(2) + other.depth.powi(2))
+    }
 }

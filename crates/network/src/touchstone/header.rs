@@ -68,10 +68,9 @@ impl Header {
     }
 
     /// Takes a keyword in lower case, unless it would change the data in a way that is not known.
-    pub fn set(&mut self, keyword: &str, value: &str, ports: usize) -> Option<()> {
+    pub fn set(&mut self, keyword: &str, value: &str) -> Option<()> {
         match (keyword, &value.to_ascii_lowercase()[..]) {
-            ("number of ports", count) if count.parse() == Ok(ports) => {}
-            ("number of frequencies" | "number of noise frequencies", _) => {}
+            ("number of ports" | "number of frequencies" | "number of noise frequencies", _) => {}
             ("two-port data order", order @ ("12_21" | "21_12")) => {
                 self.is_by_rows = order == "12_21"
             }

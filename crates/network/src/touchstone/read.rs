@@ -27,6 +27,8 @@ pub enum ReadError {
     Number(usize, String),
     #[error("line {0}: {1:?} cannot be read here")]
     Keyword(usize, String),
+    #[error("it has {0} ports, where {1} are needed")]
+    Ports(String, usize),
     #[error("each port needs one reference impedance with a positive real part")]
     References,
     #[error("the data are not whole rows of {0} ports at rising frequencies")]
@@ -43,7 +45,7 @@ enum Block {
 
 /// Reads `text` as a file of `ports` ports, the number in its extension.
 pub fn read(text: &str, ports: usize) -> Result<Table, ReadError> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.trim_matches(['\u{feff}', '\u{1a}']).replace("\r\n", "\n").replace('\r', "\n");
     let (mut header, mut block) = (None::<Header>, Block::Network);
     let (mut is_version_2, mut references) = (false, Vec::new());
     let mut rows: Vec<Vec<f64>> = Vec::new();
@@ -60,8 +62,11 @@ pub fn read(text: &str, ports: usize) -> Result<Table, ReadError> {
                 ("reference", _) => (block, values) = (Block::References, rest),
                 ("network data", _) => block = Block::Network,
                 ("noise data" | "end", _) => break,
+                ("number of ports", _) if rest.trim().parse() != Ok(ports) => {
+                    return Err(ReadError::Ports(rest.trim().into(), ports));
+                }
                 (_, None) => return Err(ReadError::Options(place)),
-                (keyword, Some(header)) => (header.set(keyword, rest.trim(), ports))
+                (keyword, Some(header)) => (header.set(keyword, rest.trim()))
                     .ok_or_else(|| ReadError::Keyword(place, content.into()))?,
             }
         }
