@@ -79,9 +79,9 @@ fn the_reader_refuses_what_it_would_misread() {
     assert_eq!(error("# GHz S RI R 0\n1 0 0\n", 1), ReadError::References);
     assert_eq!(error("#\n1 0 0\n! Port Impedance 40 0\n2 0 0\n", 1), ReadError::References);
     assert_eq!(error("#\n", 1), ReadError::Shape(1));
-    for keyword in ["[Mixed-Mode Order] D2,1 C2,1", "[Number of Ports] 4"] {
-        assert_eq!(error(&format!("#\n{keyword}\n"), 2), ReadError::Keyword(2, keyword.into()));
-    }
+    let keyword = "[Mixed-Mode Order] D2,1 C2,1";
+    assert_eq!(error(&format!("#\n{keyword}\n"), 2), ReadError::Keyword(2, keyword.into()));
+    assert_eq!(error("#\n[Number of Ports] 4\n", 2), ReadError::Ports("4".into(), 2));
 }
 
 /// 100 + 50j ohms at 2 GHz, whose S at 50 ohms is 0.4 + 0.2j.
