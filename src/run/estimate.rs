@@ -21,6 +21,8 @@ const LEAST_HEIGHT: f64 = 1e-3;
 const MOST_SLOPES: usize = 3;
 /// A slope is not checked within this share of the band from another check.
 const SEPARATION: f64 = 0.08;
+/// The steepest is checked unless it is within this share of the top of one, as a resonance's own row is.
+const COINCIDENT: f64 = 1e-8;
 /// The step of the difference quotient at a resonance, in half widths. It goes down, since nothing
 /// above the band can be solved.
 const STEP: f64 = -0.02;
@@ -61,8 +63,8 @@ impl Checks {
         steepest.sort_by(|a, b| b.0.total_cmp(&a.0));
         let most = frequencies.len() + MOST_SLOPES;
         for (rank, (_, candidate)) in steepest.into_iter().enumerate() {
-            let is_apart = |f: &f64| (f - candidate).abs() > SEPARATION * (top - bottom);
-            if frequencies.len() < most && (rank == 0 || frequencies.iter().all(is_apart)) {
+            let least = if rank == 0 { COINCIDENT * top } else { SEPARATION * (top - bottom) };
+            if frequencies.len() < most && frequencies.iter().all(|f| (f - candidate).abs() > least) {
                 frequencies.push(candidate);
             }
         }
