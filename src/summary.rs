@@ -25,6 +25,7 @@ pub(crate) struct Summary {
     pub seconds: BTreeMap<&'static str, f64>,
     #[serde(flatten)]
     pub warnings: Warnings,
+    pub simplified: Vec<Simplified>,
     pub resonances: Vec<Resonance>,
     pub error_estimate: Option<ErrorEstimate>,
     pub frequencies_hz: Vec<f64>,
@@ -32,6 +33,14 @@ pub(crate) struct Summary {
     pub ports: Vec<PortEntry>,
     /// The command adds an entry for each frequency at which it took the fields.
     pub fields: Vec<serde_json::Value>,
+}
+
+/// Something that was merged, thinned or left out to save unknowns.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Simplified {
+    pub what: &'static str,
+    pub count: usize,
+    pub layer: String,
 }
 
 /// A pole of the circuit near the frequency axis.

@@ -43,9 +43,13 @@ impl<'a> Check<'a> {
         let warnings: Warnings = warnings.map(|warning| project.source.locate(warning)).collect();
         let (stackup, stack) = (&project.stackup, &project.stackup.stack);
 
-        let layers = stackup.metals().zip(&project.geometry.drawn).map(|((metal, _), region)| {
+        let metals = stackup.metals().zip(&project.geometry.drawn).zip(&model.unknowns_by_part);
+        let layers = metals.map(|(((metal, _), region), unknowns)| {
             let bounds = region.bounds().map(planarem_geometry::Rect::to_array);
-            (metal.name.clone(), json!({ "area_m2": region.area() + 0.0, "bounds_m": bounds }))
+            (
+                metal.name.clone(),
+                json!({ "area_m2": region.area() + 0.0, "bounds_m": bounds, "unknowns": unknowns }),
+            )
         });
         json!({
             "unknowns": model.unknowns(),
@@ -56,6 +60,8 @@ impl<'a> Check<'a> {
             "band_hz": project.band(),
             "layers": Value::Object(layers.collect()),
             "vias": project.geometry.drawn_vias,
+            "via_unknowns": model.unknowns_by_part.last(),
+            "simplified": self.plan.simplified(),
             "stack": {
                 "above": describe::boundary(stack.above).json,
                 "layers": Value::from_iter(describe::layers(project).map(|layer| layer.json)),
@@ -95,6 +101,17 @@ impl fmt::Display for Check<'_> {
         let (memory, seconds) = (bytes(forecast.host_bytes as f64), figures(forecast.seconds, 1));
         let cost =
             format!("the {} solver, about {memory} of memory and {seconds} s", self.solver());
+        let shares = self.plan.unknowns_by_part().into_iter().map(|(name, count)| match name {
+            Some(name) => format!("{count} on {name:?}"),
+            None => format!("{count} on vias and sources"),
+        });
+        let mut mesh = vec![format!("{} cells, {} unknowns", model.cells(), model.unknowns())];
+        mesh.extend(
+            Some(Vec::from_iter(shares)).filter(|all| all.len() > 1).map(|all| all.join(", ")),
+        );
+        let simplified = self.plan.simplified().into_iter();
+        let simplified =
+            simplified.map(|own| format!("{:?}: {} ({})", own.layer, own.what, own.count));
         out.write_str(&under_headings(&[
             ("Stack, from the top", above.into_iter().chain(layers).chain(below).collect()),
             ("Metal", metals.collect()),
@@ -102,7 +119,8 @@ impl fmt::Display for Check<'_> {
             ("Ports", describe::ports(project).map(|port| port.text).collect()),
             ("Parts", describe::parts(project).map(|part| part.text).collect()),
             ("Sweep", vec![format!("{points} from {low} to {high}")]),
-            ("Mesh", vec![format!("{} cells, {} unknowns", model.cells(), model.unknowns())]),
+            ("Simplified", simplified.collect()),
+            ("Mesh", mesh),
             ("Forecast, without a GPU", vec![cost]),
         ]))
     }

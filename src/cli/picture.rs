@@ -17,6 +17,7 @@ const METALS: [&str; 5] = ["#f0c08a", "#9cc5e8", "#c9b3e0", "#e8e08a", "#9fd8cb"
 const VIA: &str = "#333333";
 const PORT: &str = "#c1121f";
 const PLANE: &str = "#1d4ed8";
+const LEFT_OUT: &str = "#d946ef";
 const CORRIDOR: &str = "#dcebdc";
 
 pub struct Picture<'a> {
@@ -115,6 +116,13 @@ impl<'a> Picture<'a> {
         METALS[(self.plan.project.geometry.metals.len() - 1 - metal) % METALS.len()]
     }
 
+    /// The outlines of the holes and the pieces that are not solved.
+    fn left_out(&self) -> impl Iterator<Item = &[Point]> {
+        let changes = self.plan.model().simplified.iter();
+        let gone = changes.filter(|own| own.change.leaves_out());
+        gone.flat_map(|own| &own.outlines).map(Vec::as_slice)
+    }
+
     fn legend(&self, out: &mut Formatter, top: f64) -> fmt::Result {
         let (project, model) = (self.plan.project, &self.plan.model());
         let swatch = |colour: &str| format!("stroke=\"{colour}\" stroke-width=\"14\"");
@@ -125,6 +133,7 @@ impl<'a> Picture<'a> {
             .map(|metal| (swatch(self.colour(metal)), project.stackup.metal(metal).name.as_str()))
             .collect();
         metals.extend((!project.geometry.vias.is_empty()).then(|| (swatch(VIA), "via")));
+        metals.extend(self.left_out().next().map(|_| (swatch(LEFT_OUT), "left out")));
         let marks = vec![
             (format!("stroke=\"{PORT}\" stroke-width=\"4\""), "port or part"),
             (dashed(), "reference plane"),
@@ -168,6 +177,13 @@ impl fmt::Display for Picture<'_> {
                 self.colour(metal)
             );
             self.path(out, &style, model.cells_of(metal).iter().map(|cell| cell.corners()))?;
+        }
+        if self.left_out().next().is_some() {
+            self.path(
+                out,
+                &format!("class=\"left-out\" fill=\"none\" stroke=\"{LEFT_OUT}\""),
+                self.left_out(),
+            )?;
         }
         let style = format!("class=\"vias\" fill=\"{VIA}\" fill-opacity=\"0.7\"");
         self.path(

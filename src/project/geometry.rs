@@ -7,7 +7,7 @@ use planarem_geometry::{Defect, DefectKind, Frame, MergeError, Point, Rect, Regi
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::units::{abridged, metres};
-use planarem_mom::{NetLabel, Via};
+use planarem_mom::{End, NetLabel, Via};
 
 /// Features are healed if they are below both these fractions, of the layout's size and of the
 /// distance to ground. The second keeps the fine lines of a large chip.
@@ -27,6 +27,8 @@ pub struct Geometry {
     pub nets: Vec<NetLabel>,
     /// How many vias were drawn, before arrays were merged.
     pub drawn_vias: usize,
+    /// How many of them became blocks, between each pair of ends.
+    pub merged_vias: Vec<([End; 2], usize)>,
 }
 
 impl Geometry {
@@ -53,6 +55,7 @@ impl Geometry {
             vias: Vec::new(),
             nets: Vec::new(),
             drawn_vias: 0,
+            merged_vias: Vec::new(),
         };
         for (drawn, (metal, _)) in drawing.metals.iter().zip(stackup.metals()) {
             let region = geometry.merge(drawn)?;

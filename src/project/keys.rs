@@ -312,6 +312,7 @@ pub const MESH: Keys = Keys {
         key("frequency", Text, "What the mesh is sized for. The default is the top of the sweep."),
         key("cells_per_wavelength", Number, "Overrides the number that `accuracy` sets."),
         key("cell", Number, "A mesh without grading, of cells of at most this size."),
+        key("simplify", Flag, "With false, everything is meshed as it is drawn."),
     ],
 };
 

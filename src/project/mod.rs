@@ -117,9 +117,9 @@ impl Project {
         imports::draw(root, &stackup, &mut drawing)?;
         drawing.read(root, &stackup)?;
         let mut geometry = geometry::Geometry::new(root.whole, &drawing, &stackup)?;
-        vias::add(&mut geometry, &drawing.vias, &stackup, wavelength)?;
-        let connections = ports::read(root, &stackup, &geometry, sweep::band(&rows))?;
         let mesh = root.optional("mesh", |field| settings::mesh(field, top))?.unwrap_or_default();
+        vias::add(&mut geometry, &drawing.vias, &stackup, wavelength, !mesh.is_as_drawn)?;
+        let connections = ports::read(root, &stackup, &geometry, sweep::band(&rows))?;
         let sizing_span = mesh.span.clone().unwrap_or(section("sweep")?.span());
         let options = root.optional("solve", settings::solve)?.unwrap_or_default();
         parameters::warn_of_unused(root)?;

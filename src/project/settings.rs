@@ -11,6 +11,7 @@ pub struct MeshKeys {
     pub frequency: Option<f64>,
     pub cells_per_wavelength: Option<f64>,
     pub cell: Option<f64>,
+    pub is_as_drawn: bool,
     /// The key that most decides the number of cells.
     pub span: Option<Span>,
 }
@@ -47,6 +48,7 @@ pub fn mesh(field: Field, top: f64) -> Read<MeshKeys> {
         frequency,
         cells_per_wavelength,
         cell: table.optional("cell", Field::positive_length)?,
+        is_as_drawn: table.optional("simplify", Field::flag)? == Some(false),
         span: deciding.map(Field::span),
     })
 }

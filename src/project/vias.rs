@@ -27,6 +27,7 @@ pub fn add(
     drawn: &[(ViaKind, DrawnShapes)],
     stackup: &Stackup,
     wavelength: f64,
+    merges_arrays: bool,
 ) -> Read<()> {
     let (tolerance, fine) = (geometry.tolerance, FINE_FRACTION * wavelength);
     let mut kinds = Vec::new();
@@ -95,7 +96,8 @@ pub fn add(
             )
         };
         let kept = own.iter().filter(|via| conductors_of(via, *kind) > 0);
-        solved.push((own[0].kind, (high - low).min(fine), Vec::from_iter(kept.map(&mut stand_in))));
+        let largest = if merges_arrays { (high - low).min(fine) } else { 0.0 };
+        solved.push((own[0].kind, largest, Vec::from_iter(kept.map(&mut stand_in))));
     }
     for ((rings, index), pads) in geometry.metals.iter_mut().zip(&mut metals).zip(pads) {
         add_metal(rings, index, pads, tolerance, drawn)?;
@@ -106,7 +108,10 @@ pub fn add(
         let others: Vec<_> =
             (0..kinds.len()).filter(is_beside).map(|other| &kinds[other].2).collect();
         let earlier = geometry.vias.len();
-        for via in with_blocks(vias, largest, &metals, &others) {
+        let (count, blocks) = (vias.len(), with_blocks(vias, largest, &metals, &others));
+        let merged = count - blocks.iter().filter(|via| !via.is_array).count();
+        geometry.merged_vias.extend((merged > 0).then_some((kinds[number].0.ends, merged)));
+        for via in blocks {
             add_once(&mut geometry.vias, earlier, via);
         }
     }

@@ -64,7 +64,8 @@ impl Checks {
         let most = frequencies.len() + MOST_SLOPES;
         for (rank, (_, candidate)) in steepest.into_iter().enumerate() {
             let least = if rank == 0 { COINCIDENT * top } else { SEPARATION * (top - bottom) };
-            if frequencies.len() < most && frequencies.iter().all(|f| (f - candidate).abs() > least) {
+            if frequencies.len() < most && frequencies.iter().all(|f| (f - candidate).abs() > least)
+            {
                 frequencies.push(candidate);
             }
         }

@@ -170,7 +170,7 @@ pub fn key(project: &Project, options: &Options) -> String {
     let input = (
         (env!("CARGO_PKG_VERSION"), env!("PLANAREM_SOURCE_HASH")),
         (project.circuit(), project.bare_terminations(), &project.rows),
-        (project.band(), mesh.frequency, mesh.cells_per_wavelength, mesh.cell),
+        (project.band(), mesh.frequency, mesh.cells_per_wavelength, mesh.cell, mesh.is_as_drawn),
         Options {
             threads: None,
             estimate_error: false,

@@ -258,6 +258,7 @@ impl Run<'_> {
             device_reason,
             solver: device::name(statistics.method),
             solver_reason,
+            simplified: plan.simplified(),
             zero_share: statistics.threshold.map(|(pattern, _)| pattern.zeros()),
             most_iterations: statistics.most_iterations,
             largest_residual: records.iter().map(|record| record.residual).fold(0.0, f64::max),

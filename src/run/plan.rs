@@ -5,7 +5,8 @@ use crate::diagnostic::Diagnostic;
 use crate::error::Error;
 use crate::options::{Accuracy, Device, Options, Preconditioner, Sampling, Solver};
 use crate::project::Project;
-use planarem_mom::{self as mom, Circuit, MeshSettings, Metal, Model, Place};
+use crate::summary::Simplified;
+use planarem_mom::{self as mom, Change, Circuit, End, MeshSettings, Metal, Model, Place};
 use planarem_solve::{CostModel, Method, Processor, Request, Thresholding};
 
 /// An adaptive sweep takes about this many solves.
@@ -33,6 +34,7 @@ impl<'a> Plan<'a> {
             frequency: project.mesh.frequency.unwrap_or(project.band()[1]),
             cells_per_wavelength: project.mesh.cells_per_wavelength,
             cell: project.mesh.cell,
+            simplify: !project.mesh.is_as_drawn,
         };
         let costs =
             mesh(project, &settings).map_err(|error| Error::in_source(&project.source, error))?;
@@ -47,6 +49,7 @@ impl<'a> Plan<'a> {
             accuracy: accuracy.finer(),
             cells_per_wavelength: cells_per_wavelength.map(|n| n * mom::Accuracy::STEP),
             cell: None,
+            simplify: self.settings.simplify,
             frequency: frequency.max(self.project.band()[1]),
         };
         let costs = mesh(self.project, &settings).map_err(|error| {
@@ -63,6 +66,31 @@ impl<'a> Plan<'a> {
     /// The warnings about the mesh and the feeds.
     pub fn warnings(&self) -> Vec<Diagnostic> {
         self.model().warnings.iter().map(|warning| self.project.placed(warning.clone())).collect()
+    }
+
+    pub fn simplified(&self) -> Vec<Simplified> {
+        let name = |metal: usize| self.project.stackup.metal(metal).name.clone();
+        let of_vias = self.project.geometry.merged_vias.iter().map(|&(ends, count)| {
+            let [low, high] = ends.map(|end| match end {
+                End::Below => "below".into(),
+                End::Metal(metal) => name(metal),
+                End::Above => "above".into(),
+            });
+            Simplified { what: "vias merged into blocks", count, layer: format!("{high} to {low}") }
+        });
+        let of_metals = self.model().simplified.iter().map(|own| Simplified {
+            what: match own.change {
+                Change::HoleFilled => "holes filled",
+                Change::FloatingLeftOut => "floating pieces left out",
+                Change::PadLeftOut => "pads of ground vias left out",
+                Change::HoleCoarsened => "holes meshed coarsely",
+                Change::Coarsened => "pieces meshed coarsely",
+                Change::MadeSheet => "thick pieces solved as sheets",
+            },
+            count: own.outlines.len(),
+            layer: name(own.metal),
+        });
+        of_metals.chain(of_vias).collect()
     }
 
     pub fn expected_solves(&self) -> usize {
@@ -108,6 +136,7 @@ impl<'a> Plan<'a> {
         let fills_matrix = matches!(self.options.solver, Some(Solver::Dense | Solver::Sparse));
         let ways = [
             (fills_matrix, "use --solver fast"),
+            (keys.is_as_drawn, "take out `simplify = false`"),
             (is_uniform, "raise `cell`"),
             (keys.cells_per_wavelength.is_some(), "lower `cells_per_wavelength`"),
             (!is_uniform && !is_draft, "use a lower --accuracy"),
@@ -117,6 +146,15 @@ impl<'a> Plan<'a> {
         ];
         let applicable: Vec<_> = ways.iter().filter(|(applies, _)| *applies).map(|w| w.1).collect();
         applicable.join(", ")
+    }
+
+    /// Each metal that has unknowns and the vias, the costliest first.
+    pub fn unknowns_by_part(&self) -> Vec<(Option<&str>, usize)> {
+        let names = self.project.stackup.metals().map(|(metal, _)| Some(metal.name.as_str()));
+        let counts = names.chain([None]).zip(self.model().unknowns_by_part.iter().copied());
+        let mut counts: Vec<_> = counts.filter(|&(_, count)| count > 0).collect();
+        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        counts
     }
 }
 

@@ -64,6 +64,7 @@ fn the_solver_itself_takes_any_angle(device: Device) {
             frequency,
             cells_per_wavelength: None,
             cell: None,
+            simplify: true,
         };
         let model = Model::new(&turned_circuit(example.project), &settings, frequency).unwrap();
         let costs = CostModel::new(model);

@@ -52,7 +52,7 @@ pub fn model_of(project: &Project, frequency: f64, top_frequency: f64) -> Outcom
 }
 
 fn settings(accuracy: Accuracy, frequency: f64) -> MeshSettings {
-    MeshSettings { accuracy, frequency, cells_per_wavelength: None, cell: None }
+    MeshSettings { accuracy, frequency, cells_per_wavelength: None, cell: None, simplify: true }
 }
 
 /// A project with other keys in its `[sweep]`, which ends at a blank line.

@@ -20,27 +20,57 @@ const LEAST_FRACTION_OF_WALL: f64 = 1.0 / 40.0;
 /// of that width, within the same factor.
 const CROWDING_REACH: f64 = 80.0;
 
+/// A notch or a bump sets no size if the way round it is under this many of its piece's mean widths.
+const NOTCH_WIDTHS: f64 = 0.83;
+/// A bystander's effect is small, so its cells need match another layer's only if it is this many gaps wide.
+const BLURRED_GAPS: f64 = 3.1;
+
 /// A layer with its measurements.
 pub struct Metal<'a> {
     pub layer: &'a MetalLayer,
     pub outline: Outline,
     /// For each edge, the least of the metal's width, the reach of the gap, and the edge scale.
     pub feature_sizes: Vec<f64>,
+    /// For each piece.
+    pub is_bystander: Vec<bool>,
 }
 
 impl<'a> Metal<'a> {
     pub fn new(layer: &'a MetalLayer) -> Self {
         let outline = Outline::new(&layer.rings, &layer.ports);
+        let mut is_bystander = vec![false; outline.pieces.len()];
+        for piece in layer.bystanders.iter().filter_map(|&point| outline.piece_at(point)) {
+            is_bystander[piece] = true;
+        }
         let feature_size = |edge: usize| {
-            let size = outline.clearance(edge, GAP_REACH, layer.edge_scale);
+            let own = outline.edges[edge].piece;
+            // No voltage lies across these.
+            let is_idle = |other: usize| {
+                let piece = outline.edges[other].piece;
+                outline.way_round(edge, other) < NOTCH_WIDTHS * outline.pieces[own].mean_width()
+                    || piece != own && is_bystander[own] && is_bystander[piece]
+            };
+            let size = outline.clearance(edge, GAP_REACH, layer.edge_scale, is_idle);
             if size < layer.edge_scale {
                 return size;
             }
             let scale = LEAST_FRACTION_OF_WIDTH * outline.width_behind(edge);
-            if scale > size { outline.clearance(edge, GAP_REACH, scale) } else { size }
+            if scale > size { outline.clearance(edge, GAP_REACH, scale, is_idle) } else { size }
         };
         let feature_sizes = (0..outline.edges.len()).map(feature_size).collect();
-        Self { layer, outline, feature_sizes }
+        Self { layer, outline, feature_sizes, is_bystander }
+    }
+
+    /// Whether a piece is a bystander that is too narrow for its edges to show across `gap`.
+    pub fn is_blurred(&self, piece: usize, gap: f64) -> bool {
+        self.is_bystander[piece] && self.outline.pieces[piece].mean_width() < BLURRED_GAPS * gap
+    }
+
+    /// The finest detail of a field that matters on a piece, whose source is `distance` away on
+    /// another layer.
+    pub fn blurred(&self, piece: usize, distance: f64) -> f64 {
+        let width = 2.0 * self.outline.pieces[piece].mean_width();
+        if self.is_blurred(piece, distance) { distance.max(width) } else { distance }
     }
 
     /// The width of the row of cells along `edge`.

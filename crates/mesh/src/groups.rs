@@ -122,7 +122,7 @@ fn facing_pieces(own: &Metal, other: &Metal, field: &SizeField) -> Vec<(usize, u
     pairs.retain(|&(a, b)| {
         let sizes =
             [ours.pieces[a].bounds, theirs.pieces[b].bounds].map(|r| r.size().min_element());
-        finest < greatest(sizes)
+        finest < greatest(sizes) && !own.is_blurred(a, gap) && !other.is_blurred(b, gap)
     });
     pairs
 }

@@ -22,6 +22,10 @@ pub struct MetalLayer {
     pub contacts: Vec<Vec<Point>>,
     /// A point in or on each piece that serves as a ground.
     pub grounded: Vec<Point>,
+    /// A point in each piece that can neither resonate nor carry a current of its own.
+    pub bystanders: Vec<Point>,
+    /// A point on each of the many small holes of a ground.
+    pub idle_holes: Vec<Point>,
     /// Scaled so that a cell may be one radian of it long.
     pub slow_wave: SlowWave,
     /// On a lossy sheet, the width over which the current crowds at an edge.

@@ -1,7 +1,7 @@
 //! Internal to planarem: covers metal with cells, and finds the edges that current crosses.
 //!
 //! 1. `outline` and `features` measure the widths of the metal and of its gaps at each edge.
-//! 2. `size_field` turns those into size constraints.
+//! 2. `size_field` turns those into size constraints, which `roles` loosen far from the signals.
 //! 3. `groups` gathers the pieces that face each other closely, whose cells must match.
 //! 4. `manhattan` meshes a group with rectangles if all its edges run along the axes, and
 //!    `unstructured` meshes any group with quadrilaterals and triangles.
@@ -12,7 +12,9 @@
 //! the round dimensions of a drawing do not land on them, and leave the choice to rounding.
 
 mod assemble;
+mod combs;
 mod error;
+mod exposure;
 mod features;
 mod groups;
 mod layer;
@@ -21,11 +23,14 @@ mod mesh;
 mod mesher;
 mod numeric;
 mod outline;
+mod roles;
 mod size_field;
 mod spacing;
 mod unstructured;
 
+pub use combs::is_comb;
 pub use error::{CELL_LIMIT, MeshError};
+pub use exposure::{Exposed, Exposure};
 pub use layer::{MetalLayer, PortEdge, SlowWave};
 pub use mesh::{BoundaryEdge, CellSide, InteriorEdge, Mesh};
 pub use mesher::{Meshes, mesh_layers};

@@ -5,7 +5,9 @@ use crate::numeric::{greatest, least};
 use planarem_geometry::segment::{
     direction, distance_between, inward, is_slanted, length, middle, outward, point_along, vector,
 };
-use planarem_geometry::{Point, Rect, Ring, Segment, SegmentIndex, edges, ring_area, turn_angle};
+use planarem_geometry::{
+    Point, Rect, Ring, Segment, SegmentIndex, edges, perimeter, ring_area, turn_angle,
+};
 use std::ops::Range;
 
 /// Edges face each other if the cosine between their directions is below this: they are within
@@ -37,6 +39,13 @@ pub struct Piece {
     pub edges: Range<usize>,
     pub bounds: Rect,
     pub area: f64,
+    pub perimeter: f64,
+}
+
+impl Piece {
+    pub fn mean_width(&self) -> f64 {
+        2.0 * self.area / self.perimeter
+    }
 }
 
 pub struct Outline {
@@ -44,6 +53,8 @@ pub struct Outline {
     pub rings: Vec<Range<usize>>,
     pub pieces: Vec<Piece>,
     pub index: SegmentIndex,
+    /// The length of all the edges before each.
+    places: Vec<f64>,
 }
 
 impl Outline {
@@ -53,11 +64,12 @@ impl Outline {
             let (first, count, area) = (all.len(), ring.len(), ring_area(ring));
             if area > 0.0 || pieces.is_empty() {
                 let bounds = Rect::around(ring.iter().copied()).unwrap_or_default();
-                pieces.push(Piece { edges: first..first, bounds, area: 0.0 });
+                pieces.push(Piece { edges: first..first, bounds, area: 0.0, perimeter: 0.0 });
             }
             let piece = pieces.len() - 1;
             pieces[piece].edges.end += count;
             pieces[piece].area += area;
+            pieces[piece].perimeter += perimeter(ring);
             spans.push(first..first + count);
             all.extend(edges(ring).enumerate().map(|(i, segment)| {
                 let neighbours = [count - 1, 1].map(|step| first + (i + step) % count);
@@ -72,7 +84,17 @@ impl Outline {
                 all[edge].port = Some(port);
             }
         }
-        Self { edges: all, rings: spans, pieces, index }
+        let mut places = vec![0.0];
+        all.iter().for_each(|edge| places.push(places[places.len() - 1] + length(edge.segment)));
+        Self { edges: all, rings: spans, pieces, index, places }
+    }
+
+    /// The shorter way along their ring between the middles of two edges. Infinite on different rings.
+    pub fn way_round(&self, edge: usize, other: usize) -> f64 {
+        let ring = &self.rings[self.rings.partition_point(|ring| ring.end <= edge)];
+        let [own, theirs] = [edge, other].map(|at| self.places[at].midpoint(self.places[at + 1]));
+        let (way, round) = ((own - theirs).abs(), self.places[ring.end] - self.places[ring.start]);
+        if ring.contains(&other) { way.min(round - way) } else { f64::INFINITY }
     }
 
     pub fn segments(&self, edges: Range<usize>) -> impl Iterator<Item = Segment> + Clone + '_ {
@@ -125,14 +147,23 @@ impl Outline {
     }
 
     /// The least of the metal's width behind `edge`, `gap_weight` times the gap before it, and
-    /// `bound`.
-    pub fn clearance(&self, edge: usize, gap_weight: f64, bound: f64) -> f64 {
+    /// `bound`. Edges that are idle do not count.
+    pub fn clearance(
+        &self,
+        edge: usize,
+        gap_weight: f64,
+        bound: f64,
+        is_idle: impl Fn(usize) -> bool,
+    ) -> f64 {
         let Edge { segment, piece, .. } = self.edges[edge];
         let mut bound = bound.min(self.pieces[piece].bounds.longer_side());
         let size_with = |other: usize| {
-            let other = &self.edges[other];
-            let (distance, is_gap) = facing(segment, other.segment)?;
-            other.port.is_none().then_some(if is_gap { gap_weight * distance } else { distance })
+            let (distance, is_gap) = facing(segment, self.edges[other].segment)?;
+            (self.edges[other].port.is_none() && !is_idle(other)).then_some(if is_gap {
+                gap_weight * distance
+            } else {
+                distance
+            })
         };
         let mut farthest = bound;
         if is_slanted(segment) {
@@ -174,5 +205,6 @@ fn facing(edge: Segment, other: Segment) -> Option<(f64, bool)> {
 /// The least width of the metal or of a gap in it.
 pub fn narrowest_feature(rings: &[Ring]) -> f64 {
     let outline = Outline::new(rings, &[]);
-    (0..outline.edges.len()).fold(f64::INFINITY, |bound, edge| outline.clearance(edge, 1.0, bound))
+    (0..outline.edges.len())
+        .fold(f64::INFINITY, |bound, edge| outline.clearance(edge, 1.0, bound, |_| false))
 }

@@ -24,6 +24,8 @@ pub struct Policy {
     pub edge_fraction: f64,
     /// How fast cells grow with their distance from an edge.
     pub growth: f64,
+    /// What is left out may change a signal's line by as much as this share of a wavelength of it holds.
+    pub omitted_share: f64,
     /// The error in S that thresholding may cause.
     pub sparse_tolerance: f64,
     /// Of the precorrected FFT's grid.
@@ -64,6 +66,8 @@ impl Accuracy {
             edge_fraction: row(0.025, -1.5),
             // Unless every rung adds rows of cells, a resonance does not converge.
             growth: row(4.5, -1.25),
+            // That is 0.003 in S. Each rung leaves the same part of this error as of the mesh's.
+            omitted_share: row(1e-3, -2.25),
             // A tenth of the 0.02 that the normal mesh is meant for, and of second order like it.
             sparse_tolerance: row(0.002, -2.0),
             // Cubic splines err to fourth order, so these keep pace with a second-order mesh.
@@ -82,4 +86,6 @@ pub struct MeshSettings {
     pub cells_per_wavelength: Option<f64>,
     /// Asks for a uniform mesh with cells of this size.
     pub cell: Option<f64>,
+    /// Allows a graded mesh to leave out what hardly matters.
+    pub simplify: bool,
 }

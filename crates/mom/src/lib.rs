@@ -20,6 +20,7 @@ pub mod ports;
 mod scales;
 pub mod sections;
 pub mod simd;
+mod simplify;
 mod validity;
 
 pub use accuracy::{Accuracy, MeshSettings, Policy};
@@ -32,3 +33,4 @@ pub use conductors::{FOOT_IN_WIDTHS, RoundVia, round_via, with_blocks};
 pub use diagnostic::{Diagnostic, Place};
 pub use discretisation::Discretisation;
 pub use model::Model;
+pub use simplify::{Change, Simplified};

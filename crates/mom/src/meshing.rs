@@ -149,6 +149,8 @@ pub fn layers(
                 .filter(|(own, _)| *own == metal)
                 .map(|&(_, point)| point)
                 .collect(),
+            bystanders: Vec::new(),
+            idle_holes: Vec::new(),
             rings,
         }
     };

@@ -8,6 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::integrals::{Cell, Element};
 use crate::ports::{self, CrossSection, Placement, SourcePorts};
 use crate::sections::{Section, Shape, Shapes};
+use crate::simplify::{Simplified, simplify};
 use crate::{meshing, scales, validity};
 use planarem_geometry::{Quad, Rect, Vector};
 use planarem_green::ZProfile;
@@ -38,6 +39,9 @@ pub struct Model {
     pub basis: Basis,
     pub bounds: Rect,
     pub warnings: Vec<Diagnostic>,
+    pub simplified: Vec<Simplified>,
+    /// Of each metal, and then of the vias.
+    pub unknowns_by_part: Vec<usize>,
     meshes: Vec<Mesh>,
 }
 
@@ -70,8 +74,23 @@ impl Model {
             fenced.filter_map(|(feed, own)| validity::loose_ground(circuit, feed, own, shortest)),
         );
 
-        let models = ConductorModels::new(circuit, top, largest_cell, policy);
-        let layers = meshing::layers(circuit, rings, &models, &feeds, &sizes, meshed);
+        let prepared = |circuit: &Circuit, rings, sheets: &[Option<usize>]| {
+            let models = ConductorModels::new(circuit, sheets, top, largest_cell, policy);
+            (meshing::layers(circuit, rings, &models, &feeds, &sizes, meshed), models)
+        };
+        let (mut layers, mut models) = prepared(circuit, rings, &vec![None; circuit.metals.len()]);
+        let scales = [top, shortest, bounds.longer_side()];
+        let simpler = (settings.simplify && settings.cell.is_none())
+            .then(|| simplify(circuit, &layers, scales, policy.omitted_share))
+            .flatten();
+        let circuit = simpler.as_ref().map_or(circuit, |own| &own.circuit);
+        if let Some(own) = &simpler {
+            (layers, models) = prepared(circuit, own.rings.clone(), &own.sheets);
+            for (metal, layer) in layers.iter_mut().enumerate() {
+                (layer.bystanders, layer.idle_holes) =
+                    (own.bystanders[metal].clone(), own.idle_holes[metal].clone());
+            }
+        }
         let meshes = meshing::mesh(&layers, spacing, &mut warnings)?;
         warnings.extend(validity::coarse_for_slow_waves(
             circuit,
@@ -120,6 +139,7 @@ impl Model {
             (feed, section)
         };
         let feeds: Vec<_> = feeds.into_iter().zip(fences).map(with_section).collect();
+        let unknowns_by_part = conductors.functions_by_part();
         let Conductors { elements, mut functions, loops, .. } = conductors;
         // Where a line is one cell long, the feeds at its two ends tie the same cells.
         let mut tied = HashSet::new();
@@ -150,6 +170,8 @@ impl Model {
             basis,
             bounds,
             warnings,
+            simplified: simpler.map(|own| own.report).unwrap_or_default(),
+            unknowns_by_part,
             meshes,
         })
     }

@@ -21,7 +21,9 @@ const GPU_FLOPS: f64 = 35e12;
 /// How many cores a GPU is worth in the dense fill, and in the precorrected FFT's fill and product.
 const GPU_CORES_IN_FILL: f64 = 250.0;
 const GPU_CORES_IN_PFFT: f64 = 200.0;
+/// Where the preconditioner reaches as far as a charge's field does, and where it reaches hardly anywhere.
 const USUAL_ITERATIONS: f64 = 25.0;
+const MOST_ITERATIONS: f64 = 600.0;
 /// A basis function lies on two cells, so it has this many times the neighbours of either.
 const FUNCTION_REACH: f64 = 1.17;
 /// The entries of the preconditioner's factors, for each of its own.
@@ -173,7 +175,9 @@ impl CostModel {
         let factors = FILL_IN * preconditioner_entries;
         // Sources and fields of four components on each z-profile, and a spectrum for each pair.
         let nodes = sizing.lattice.nodes() as f64 * (8.0 * profiles + profiles * profiles);
-        let krylov = unknowns * columns * (sizing.restart as f64).min(USUAL_ITERATIONS);
+        let iterations = (USUAL_ITERATIONS * model.screening / sizing.preconditioner_range)
+            .clamp(USUAL_ITERATIONS, MOST_ITERATIONS);
+        let krylov = unknowns * columns * (sizing.restart as f64).min(iterations);
         let other_vectors = 12.0 * unknowns * columns;
         let (indices, projections) = (14.0 * preconditioner_entries + 4.0 * entries, 600.0 * cells);
         let memory = Memory {
@@ -186,8 +190,8 @@ impl CostModel {
         let product = 1e-9 * (entries * (columns + 2.0) + 30.0 * nodes * columns);
         let precondition = 2e-9 * (factors + (krylov + other_vectors) / 4.0) * (columns + 2.0);
         let cores = if work.processor == Processor::Gpu { GPU_CORES_IN_PFFT } else { team };
-        let on_device = (entries * rates.sparse_entry_seconds + USUAL_ITERATIONS * product) / cores;
-        let on_host = (factorisation + USUAL_ITERATIONS * precondition) / team;
+        let on_device = (entries * rates.sparse_entry_seconds + iterations * product) / cores;
+        let on_host = (factorisation + iterations * precondition) / team;
         let spectra = 0.1;
         (setup / team + work.solves as f64 * (on_device + on_host + spectra), memory)
     }

@@ -141,6 +141,7 @@ fn costs(cell: Option<f64>) -> CostModel {
         frequency: 8e9,
         cells_per_wavelength: None,
         cell,
+        simplify: true,
     };
     CostModel::new(Model::new(&circuit, &mesh, 8e9).unwrap())
 }

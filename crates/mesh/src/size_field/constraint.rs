@@ -3,6 +3,7 @@
 use super::pours::Pours;
 use crate::features::Metal;
 use crate::numeric::equal_parts;
+use crate::roles::Role;
 use crate::spacing::Grading;
 use planarem_geometry::segment::{inward, is_slanted};
 use planarem_geometry::{Rect, Segment, perimeter, ring_area};
@@ -46,7 +47,7 @@ pub fn own_constraints(
 ) -> Vec<SizeConstraint> {
     let metal = &metals[layer];
     let outline = &metal.outline;
-    let pour_at = |edge| pours.filter(|pours| pours.is_pour(layer, edge));
+    let pour_at = |edge| pours.filter(|pours| pours.role(layer, edge) != Role::Signal);
     let constraint = |source, place, size, edge: usize| {
         let origin = (layer, outline.edges[edge].piece);
         SizeConstraint { source, place, size, floor: 0.0, origin }

@@ -8,12 +8,17 @@ mod constraint;
 mod pours;
 
 use crate::features::Metal;
+use crate::numeric::{equal_parts, least};
 use crate::spacing::{Grading, SLACK, Spacing};
 use constraint::own_constraints;
 pub use constraint::{SizeConstraint, Source};
 use planarem_geometry::segment::middle;
 use planarem_geometry::{Rect, RectIndex};
 use pours::Pours;
+
+/// A blurred bystander's cells do not follow the edges that it faces. Under those they are this many
+/// interlayer floors long instead.
+const SHADOW_CELL: f64 = 2.0;
 
 pub struct SizeField {
     constraints: Vec<SizeConstraint>,
@@ -42,10 +47,22 @@ impl SizeField {
         let field = |layer: usize| {
             let (drawn, mut constraints) = (metals[layer].layer, own[layer].clone());
             for other in layers.clone().filter(|&other| other != layer) {
-                let floor = grading.interlayer_floor(drawn.gap_to(metals[other].layer));
+                let gap = drawn.gap_to(metals[other].layer);
+                let pieces = &metals[layer].outline.pieces;
+                let finest = (0..pieces.len()).map(|own| metals[layer].blurred(own, gap));
+                let floor = grading.interlayer_floor(least(finest));
                 if SLACK * floor < grading.largest_cell && !drawn.rings.is_empty() {
                     let between = &metals[layer.min(other) + 1..layer.max(other)];
-                    let exposed = own[other].iter().filter(|c| !is_shielded(c, between));
+                    let exposed = own[other].iter().filter(|c| {
+                        !metals[other].is_blurred(c.origin.1, gap) && !is_shielded(c, between)
+                    });
+                    let size = SHADOW_CELL * floor;
+                    let is_long = |piece: usize| pieces[piece].bounds.longer_side() > SLACK * size;
+                    if (0..pieces.len())
+                        .any(|own| metals[layer].is_blurred(own, gap) && is_long(own))
+                    {
+                        constraints.extend(exposed.clone().flat_map(|c| shadows(*c, size)));
+                    }
                     constraints.extend(exposed.map(|&c| SizeConstraint { floor, ..c }));
                 }
             }
@@ -72,6 +89,18 @@ impl SizeField {
     pub fn allowed(&self, constraint: &SizeConstraint, distance: f64) -> f64 {
         (constraint.size + self.grading.growth * distance).max(constraint.floor)
     }
+}
+
+/// Constraints on both extents of the cells along an edge.
+fn shadows(edge: SizeConstraint, size: f64) -> impl Iterator<Item = SizeConstraint> {
+    let segment = if let Source::Edge(segment) = edge.source { Some(segment) } else { None };
+    let parts = segment.into_iter().flat_map(move |segment| equal_parts(segment, size));
+    parts.map(move |part| SizeConstraint {
+        source: Source::Junction,
+        place: Rect::spanning(part),
+        size,
+        ..edge
+    })
 }
 
 fn is_shielded(constraint: &SizeConstraint, between: &[Metal]) -> bool {

@@ -3,6 +3,7 @@
 
 use super::chain::Chain;
 use super::graph::Graph;
+use crate::features::{GAP_REACH, Metal};
 use crate::groups::Group;
 use crate::outline::STRAIGHT_RATIO;
 use crate::spacing::Grading;
@@ -19,6 +20,8 @@ const SAG_OF_CELL: f64 = 0.25;
 const SAG_TO_CURVE: f64 = 6.0;
 /// ...and of the distance to a straight edge, which it passes in one place.
 const SAG_TO_LINE: f64 = 1.0;
+/// A gap that sets no feature size allows this many times as much, which just keeps the chords apart.
+const IDLE_SAG: f64 = 3.1;
 /// The square of the angle that a chord may span, in edge fractions: an octagon at 0.025.
 const SQUARED_ANGLE: f64 = 26.0;
 /// Lines face each other if a ray from one meets the other with a sine above this: within 36° of
@@ -166,14 +169,16 @@ impl<'a> Walk<'a> {
     fn sag(&self, link: usize) -> f64 {
         let segment = self.graph.segment(link);
         let mut sag = SAG_OF_CELL * self.grading.largest_cell;
-        for outline in self.group.members.iter().map(|member| &member.metal.outline) {
+        for Metal { outline, feature_sizes, .. } in self.group.members.iter().map(|own| own.metal) {
             for normal in [inward(segment), outward(segment)] {
                 let from = middle(segment) + 2.0 * self.graph.tolerance * normal;
                 let hit = outline.index.first_hit(from, normal, sag / SAG_TO_LINE);
                 if let Some(hit) = hit.filter(|hit| hit.incidence.abs() > FACING) {
                     let fraction =
                         if outline.is_straight(hit.segment) { SAG_TO_LINE } else { SAG_TO_CURVE };
-                    sag = sag.min(fraction * hit.distance);
+                    let idle =
+                        (feature_sizes[hit.segment] / GAP_REACH).min(IDLE_SAG * hit.distance);
+                    sag = sag.min(fraction * hit.distance.max(idle));
                 }
             }
         }

@@ -151,16 +151,16 @@ impl Cutter<'_> {
         length(segment) * arms.iter().filter(counts).map(per_length).fold(0.0, f64::max)
     }
 
-    /// The longest side that the largest cell, the junctions and the corners of other pieces allow.
+    /// The longest side that the largest cell, slow waves, the junctions and the corners of other pieces allow.
     fn longest_side(&self, cell: &IndexedCell, member: usize) -> f64 {
         let (field, quad) = (self.group.members[member].field, cell.quad(&self.splits.points));
         let region = quad.bounds();
 
         let spots = field.finer_than(region.longer_side(), region).filter(|constraint| {
             match constraint.source {
-                Source::Edge(_) | Source::Wave => false,
+                Source::Edge(_) => false,
                 Source::Corner => !self.group.has_piece(constraint.origin),
-                Source::Junction => true,
+                Source::Junction | Source::Wave => true,
             }
         });
         let allowed = spots.map(|constraint| {

@@ -109,6 +109,16 @@ impl<'a> Conductors<'a> {
         Ok(all)
     }
 
+    /// How many basis functions lie wholly on each metal, and then how many are left for the vias.
+    pub fn functions_by_part(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.metals.len() + 1];
+        for function in &self.functions {
+            let last = function.halves.iter().map(|half| half.cell as usize).max().unwrap_or(0);
+            counts[self.metals.partition_point(|metal| metal.cells.end <= last)] += 1;
+        }
+        counts
+    }
+
     fn leaving(&self, cell: usize, exit: Segment) -> HalfRooftop {
         HalfRooftop::leaving(cell, &self.elements[cell].cell, exit)
     }

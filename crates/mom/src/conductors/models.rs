@@ -114,10 +114,20 @@ impl ViaModel {
 }
 
 impl ConductorModels {
-    pub fn new(circuit: &Circuit, top_frequency: f64, largest_cell: f64, policy: Policy) -> Self {
+    /// `sheets` are the faces at which thick metals are solved as one sheet.
+    pub fn new(
+        circuit: &Circuit,
+        sheets: &[Option<usize>],
+        top_frequency: f64,
+        largest_cell: f64,
+        policy: Policy,
+    ) -> Self {
         let mut models =
             Self { metals: vec![], vias: vec![], surfaces: vec![SurfaceImpedance::Perfect] };
         (0..circuit.metals.len()).for_each(|metal| models.add_metal(circuit, metal, top_frequency));
+        for (metal, face) in sheets.iter().enumerate() {
+            face.iter().for_each(|&face| models.make_sheet(metal, face));
+        }
         for via in &circuit.vias {
             models.add_via(circuit, via, top_frequency, largest_cell, policy);
         }
@@ -293,6 +303,17 @@ impl ConductorModels {
             mutual_surface,
             wall_surface,
         });
+    }
+
+    /// All the current then flows on that one face, over the whole depth of the metal.
+    fn make_sheet(&mut self, metal: usize, face: usize) {
+        let surface = self.metals[metal].plate.map_or(SurfaceImpedance::Perfect, |plate| {
+            SurfaceImpedance::Wall(plate.conductor, plate.thickness, plate.faces[face])
+        });
+        let (surface, model) = (self.add_surface(surface), &mut self.metals[metal]);
+        (model.heights, model.crowding) = ([model.heights[face]; 2], None);
+        (model.face_surfaces, model.mutual_surface) = ([surface, PERFECT], PERFECT);
+        model.unlinked_width = f64::INFINITY;
     }
 
     /// The heights between which a via runs.
