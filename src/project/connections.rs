@@ -42,7 +42,7 @@ impl Placer<'_> {
         if port.has_probe() {
             self.check_probe(at, port)?;
         } else if let Return::Facing(plane) = port.back {
-            self.warn_if_screened(at, port.terminal, plane);
+            self.check_return(at, port.terminal, plane);
         }
         port.returns().try_for_each(|back| self.check_link(at, port, back))
     }
@@ -57,8 +57,12 @@ impl Placer<'_> {
         Rect::around(corners).map_or(0.0, |bounds| bounds.longer_side())
     }
 
-    /// A pin that passes a drawn ground was probably meant to return to it.
-    fn warn_if_screened(&self, at: Field, terminal: Terminal, plane: End) {
+    /// Of a pin to a ground plane. One that passes a drawn ground was probably meant to return to that.
+    fn check_return(&self, at: Field, terminal: Terminal, plane: End) {
+        let mut ends = [End::Metal(terminal.metal()), plane];
+        ends.sort();
+        let ([low, high], remedy) = (self.stackup.span(ends), "give it a `return` nearby");
+        self.warn_if_long(at, "has an ideal connection", high - low, remedy);
         let (own, place) = (End::Metal(terminal.metal()), self.inside(terminal));
         let is_passed = |&metal: &usize| {
             own.min(plane) < End::Metal(metal)

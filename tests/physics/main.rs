@@ -20,6 +20,7 @@ macro_rules! on_both_devices {
 }
 
 mod circuits;
+mod clutter;
 mod connections;
 mod drawing;
 mod feeds;

@@ -5,6 +5,7 @@ use crate::*;
 use std::f64::consts::TAU;
 
 on_both_devices!(
+    a_slow_wave_is_followed_round_bends,
     slow_and_damped_lines_are_the_lines_that_their_ports_report,
     a_nanowire_passes_its_wave,
     a_resistive_film_is_a_distributed_rc_line,
@@ -171,4 +172,18 @@ fn a_lossy_layer_that_the_mesh_cannot_resolve_warns(device: Device) {
     let solved = |thickness| solve_fault("thin-lossy-layer", &[("t", thickness)], on(device));
     assert!(warns_of(&solved("0.003"), "thin-lossy-layer"));
     assert_sound("a layer that the edge rows resolve", &solved("0.1"));
+}
+
+/// Three wavelengths of a kinetic film, whose two blunt bends are far smaller than its wave.
+fn a_slow_wave_is_followed_round_bends(device: Device) {
+    let project = "units = 'um'\nsweep.frequencies = ['40 GHz']
+        stack = { below = 'ground', layers = [{ metal = 'm', sheet_inductance = '100 pH' }, { dielectric = 'd', thickness = 0.2, er = 4 }] }
+        shape = [{ path = { points = [[0, 0], [150, 0], [300, 150], [450, 150]], width = 1 } }]
+        port = [{ at = [0, 0] }, { at = [450, 150] }]";
+    let length = 0.3 + 0.15 * std::f64::consts::SQRT_2;
+    assert_at_most(
+        "a bent nanowire",
+        distance_from_own_line(&solve(project, on(device)), length),
+        0.01,
+    );
 }

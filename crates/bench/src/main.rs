@@ -1,6 +1,7 @@
 //! Prints the tables of docs/performance.md, as Markdown, for the machine that it runs on.
 
 mod cases;
+mod corpus;
 mod large;
 mod laws;
 mod machine;
@@ -44,6 +45,8 @@ enum Table {
     Ports,
     /// The fast solver against the dense one
     Fast,
+    /// Real layouts, beside another build (CPU only)
+    Corpus,
     /// Random circuits against the laws that need no referee
     Laws,
     /// The same at the default accuracy, against only those laws that a port is the likeliest to break
@@ -61,10 +64,12 @@ struct Arguments {
     cpu: bool,
     #[command(flatten)]
     seeds: laws::Seeds,
+    #[command(flatten)]
+    corpus: corpus::Corpus,
 }
 
 fn main() -> Outcome {
-    let Arguments { tables, cpu, seeds } = Arguments::parse();
+    let Arguments { tables, cpu, seeds, corpus } = Arguments::parse();
     let machine = Machine::new(cpu);
     for table in if tables.is_empty() { Table::value_variants() } else { &tables } {
         match table {
@@ -82,6 +87,7 @@ fn main() -> Outcome {
             Table::Array => large::scaling(&machine),
             Table::Ports => large::ports(&machine),
             Table::Fast => large::agreement(&machine),
+            Table::Corpus => corpus::table(&corpus),
             Table::Laws => laws::laws(&machine, &seeds),
             Table::PortLaws => laws::ports(&machine, &seeds),
             Table::Connections => laws::connections(&machine, &seeds),

@@ -109,15 +109,28 @@ fn facing_pieces(own: &Metal, other: &Metal, field: &SizeField) -> Vec<(usize, u
         return pairs;
     }
     let (ours, theirs) = (&own.outline, &other.outline);
+    // Across a wider gap than itself, a track's cells do not show.
+    let is_wide =
+        |own: usize, other: usize| ours.width_behind(own).max(theirs.width_behind(other)) > finest;
     for (index, piece) in ours.pieces.iter().enumerate() {
-        let under = theirs.piece_at(ours.edges[piece.edges.start].segment[0]);
-        pairs.extend(under.map(|under| (index, under)));
+        let corner = ours.edges[piece.edges.start].segment[0];
+        let is_wide = |_: &usize| {
+            2.0 * theirs.index.distance(corner) > finest
+                || theirs.index.nearest(corner).is_some_and(|edge| is_wide(piece.edges.start, edge))
+        };
+        pairs.extend(theirs.piece_at(corner).filter(is_wide).map(|under| (index, under)));
     }
-    for edge in &ours.edges {
-        let near = theirs.index.touching(Rect::spanning(edge.segment).grown(finest));
-        let near = near.map(|i| &theirs.edges[i]);
-        let near = near.filter(|near| distance_between(edge.segment, near.segment) <= finest);
-        pairs.extend(near.map(|near| (edge.piece, near.piece)));
+    for (index, edge) in ours.edges.iter().enumerate() {
+        for near in theirs.index.touching(Rect::spanning(edge.segment).grown(finest)) {
+            let (pair, segment) =
+                ((edge.piece, theirs.edges[near].piece), theirs.edges[near].segment);
+            if pairs.last() != Some(&pair)
+                && distance_between(edge.segment, segment) <= finest
+                && is_wide(index, near)
+            {
+                pairs.push(pair);
+            }
+        }
     }
     pairs.retain(|&(a, b)| {
         let sizes =

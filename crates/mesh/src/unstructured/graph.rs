@@ -11,6 +11,9 @@ use std::collections::BTreeMap;
 /// Points closer than this fraction of the group's extent are one, which spares the triangulation
 /// the slivers between outlines that differ by rounding...
 const WELD_FRACTION: f64 = 1.3e-6;
+/// ...or than this fraction of the gap between its layers and of their features, since healing leaves
+/// the same round pad with other vertices on each...
+const WELD_FRACTION_OF_GAP: f64 = 3.1e-3;
 /// ...unless that is more than this fraction of the shortest edge, which must not collapse.
 const WELD_FRACTION_OF_EDGE: f64 = 0.13;
 
@@ -48,7 +51,16 @@ impl Graph {
             drawn.extend(edges.map(|edge| (edge.segment, 1 << bit, edge.port.is_some())));
         }
         drawn.extend(group.cuts().map(|cut| (cut, 0, true)));
+        let gaps =
+            group.members.windows(2).map(|own| own[0].metal.layer.gap_to(own[1].metal.layer));
+        let features = group.members.iter().flat_map(|own| own.metal.feature_sizes.iter().copied());
+        let across = if group.members.len() > 1 {
+            WELD_FRACTION_OF_GAP * least(gaps.chain(features))
+        } else {
+            0.0
+        };
         let tolerance = (WELD_FRACTION * group.bounds().longer_side())
+            .max(across)
             .min(WELD_FRACTION_OF_EDGE * least(group.edges().map(length)));
 
         let mut vertices = PointIndex::default();
