@@ -111,3 +111,21 @@ fn new_never_overwrites() {
     folder.refuses("new line.toml", "invalid-output", "line.toml");
     assert_eq!((folder.read("line.toml"), folder.names().len()), (LINE.into(), 1));
 }
+
+#[test]
+fn check_tells_what_was_simplified_and_where_the_unknowns_go() {
+    let fill = "[[shape]]\nrectangle = { x = [0, 0.4], y = [8, 8.4] }\nrepeat = { count = [12, 1], pitch = [0.8, 0] }";
+    let project = edited(&[(RECTANGLE, &format!("{RECTANGLE}\n{fill}"))]);
+    let folder = Folder::with(&project);
+    let report = folder.check("--picture mesh.svg");
+    let expected = json!([{ "what": "floating pieces left out", "count": 12, "layer": "top" }]);
+    assert_eq!([&report["simplified"], &folder.solve("")["simplified"]], [&expected; 2]);
+    assert_eq!(report["layers"]["top"]["unknowns"], report["unknowns"]);
+    let picture = folder.read("mesh.svg");
+    let left_out = picture.lines().find(|line| line.contains("class=\"left-out\"")).unwrap();
+    assert_eq!(left_out.matches('Z').count(), 12);
+
+    let drawn = Folder::with(format!("{project}\n[mesh]\nsimplify = false")).check("");
+    assert_eq!(drawn["simplified"], json!([]));
+    assert!(number(&drawn["unknowns"]) > number(&report["unknowns"]));
+}

@@ -20,8 +20,9 @@ const LEAST_FRACTION_OF_WALL: f64 = 1.0 / 40.0;
 /// of that width, within the same factor.
 const CROWDING_REACH: f64 = 80.0;
 
-/// A notch or a bump sets no size if the way round it is under this many of its piece's mean widths.
-const NOTCH_WIDTHS: f64 = 0.83;
+/// A round notch or bump sets no size if the way round it is under this fraction of its piece's mean
+/// width and of the edge scale.
+const NOTCH_SCALES: f64 = 0.83;
 /// A bystander's effect is small, so its cells need match another layer's only if it is this many gaps wide.
 const BLURRED_GAPS: f64 = 3.1;
 
@@ -47,7 +48,9 @@ impl<'a> Metal<'a> {
             // No voltage lies across these.
             let is_idle = |other: usize| {
                 let piece = outline.edges[other].piece;
-                outline.way_round(edge, other) < NOTCH_WIDTHS * outline.pieces[own].mean_width()
+                let scale = outline.pieces[own].mean_width().min(layer.edge_scale);
+                let is_curved = !outline.is_straight(edge) || !outline.is_straight(other);
+                is_curved && outline.way_round(edge, other) < NOTCH_SCALES * scale
                     || piece != own && is_bystander[own] && is_bystander[piece]
             };
             let size = outline.clearance(edge, GAP_REACH, layer.edge_scale, is_idle);

@@ -79,7 +79,7 @@ impl Model {
             (meshing::layers(circuit, rings, &models, &feeds, &sizes, meshed), models)
         };
         let (mut layers, mut models) = prepared(circuit, rings, &vec![None; circuit.metals.len()]);
-        let scales = [top, shortest, bounds.longer_side()];
+        let scales = [top.max(settings.frequency), shortest.min(meshed), bounds.longer_side()];
         let simpler = (settings.simplify && settings.cell.is_none())
             .then(|| simplify(circuit, &layers, scales, policy.omitted_share))
             .flatten();

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 /// Points closer than this fraction of the group's extent are one, which spares the triangulation
 /// the slivers between outlines that differ by rounding...
 const WELD_FRACTION: f64 = 1.3e-6;
-/// ...or than this fraction of the gap between its layers and of their features, since healing leaves
+/// ...or, where that is too strict, than this fraction of the gap between its layers and of their features, since healing leaves
 /// the same round pad with other vertices on each...
 const WELD_FRACTION_OF_GAP: f64 = 3.1e-3;
 /// ...unless that is more than this fraction of the shortest edge, which must not collapse.
@@ -42,7 +42,7 @@ pub struct Link {
 }
 
 impl Graph {
-    pub fn new(group: &Group) -> Result<Self, MeshError> {
+    pub fn new(group: &Group, is_loose: bool) -> Result<Self, MeshError> {
         let mut drawn: Vec<(Segment, Members, bool)> = Vec::new();
         for (bit, member) in group.members.iter().enumerate() {
             let outline = &member.metal.outline;
@@ -54,11 +54,8 @@ impl Graph {
         let gaps =
             group.members.windows(2).map(|own| own[0].metal.layer.gap_to(own[1].metal.layer));
         let features = group.members.iter().flat_map(|own| own.metal.feature_sizes.iter().copied());
-        let across = if group.members.len() > 1 {
-            WELD_FRACTION_OF_GAP * least(gaps.chain(features))
-        } else {
-            0.0
-        };
+        let across =
+            if is_loose { WELD_FRACTION_OF_GAP * least(gaps.chain(features)) } else { 0.0 };
         let tolerance = (WELD_FRACTION * group.bounds().longer_side())
             .max(across)
             .min(WELD_FRACTION_OF_EDGE * least(group.edges().map(length)));

@@ -31,9 +31,10 @@ const REPAIR_ROUNDS: usize = 12;
 /// One submesh for each member of the group.
 pub fn mesh(group: &Group) -> Result<Vec<Submesh>, MeshError> {
     if group.members.len() <= Members::BITS as usize {
-        let graph = Graph::new(group)?;
-        // Where coarsened curves would cross, they are kept as they are drawn.
-        for coarsens in [true, false] {
+        // Where coarsened curves would cross, they are welded across the layers, or kept as they are drawn.
+        let ways = [(false, true), (true, true), (false, false)].into_iter();
+        for (is_loose, coarsens) in ways.filter(|way| !way.0 || group.members.len() > 1) {
+            let graph = Graph::new(group, is_loose)?;
             let boundary = Boundary::new(&graph, group, coarsens);
             if let Some(coarse) = coarse_mesh(&boundary, group)? {
                 return rows::cut(coarse, group);

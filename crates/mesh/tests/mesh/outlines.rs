@@ -44,6 +44,8 @@ fn layer_of(shape: impl Strategy<Value = Shape>) -> impl Strategy<Value = MetalL
             let rings = merge(&shapes, 1e-4).ok()?.rings;
             let edge = edges(rings.first()?).max_by(|a, b| length(*a).total_cmp(&length(*b)))?;
             Some(MetalLayer {
+                bystanders: Vec::new(),
+                idle_holes: Vec::new(),
                 slow_wave: Default::default(),
                 crowding: None,
                 heights: [0.0, if has_walls { 0.02 } else { 0.0 }],
