@@ -186,11 +186,7 @@ impl fmt::Display for Picture<'_> {
             )?;
         }
         let style = format!("class=\"vias\" fill=\"{VIA}\" fill-opacity=\"0.7\"");
-        self.path(
-            out,
-            &style,
-            project.geometry.vias.iter().flat_map(|via| &via.rings).map(|ring| &ring[..]),
-        )?;
+        self.path(out, &style, model.via_outlines.iter().map(Vec::as_slice))?;
         for (index, place) in project.connections.places.iter().enumerate() {
             let label = match project.ports().get(index).map(|port| &port.name) {
                 Some(Some(name)) => format!("{} {}", index + 1, escaped(name)),

@@ -85,6 +85,7 @@ impl<'a> Plan<'a> {
                 Change::PadLeftOut => "pads of ground vias left out",
                 Change::HoleCoarsened => "holes meshed coarsely",
                 Change::Coarsened => "pieces meshed coarsely",
+                Change::Stacked => "stitched pieces made solid",
                 Change::MadeSheet => "thick pieces solved as sheets",
             },
             count: own.outlines.len(),

@@ -8,6 +8,8 @@ on_both_devices!(
     a_finer_accuracy_leaves_out_less,
     what_may_resonate_or_couple_is_kept,
     far_clutter_costs_nothing,
+    plates_that_pass_a_signal_on_are_kept;
+    long: a_stitched_stack_is_one_block,
 );
 
 const AS_DRAWN: &str = "\n[mesh]\nsimplify = false";
@@ -44,13 +46,33 @@ fn simplifying_keeps_the_answer(device: Device) {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn gpu_five_cluttered_layouts_keep_their_answers() {
+fn gpu_six_cluttered_layouts_keep_their_answers() {
     let options = on(Device::Gpu).solver(planarem::Solver::Dense);
-    let names = ["fence", "slot", "fill", "shield", "holes"];
+    let names = ["fence", "slot", "fill", "shield", "holes", "stack"];
     holds(
-        "Five cluttered layouts, S",
+        "Six cluttered layouts, S",
         worst(names.map(|name| error_of_simplifying(&cluttered(name, None), options))),
     );
+}
+
+fn a_stitched_stack_is_one_block(device: Device) {
+    let project = cluttered("stack", Some(2)).replace("\"10 GHz\", \"70 GHz\", ", "");
+    assert_at_most(
+        "a stack",
+        error_of_simplifying(&project, on(device).accuracy(Accuracy::Draft)),
+        0.015,
+    );
+}
+
+/// Twelve capacitors in series, all of whose inner plates float.
+fn plates_that_pass_a_signal_on_are_kept(device: Device) {
+    let project = "units = 'um'\nsweep.frequencies = ['5 GHz']
+        stack = { below = 'ground', layers = [{ metal = 'a' }, { dielectric = 'd', thickness = 0.5, er = 4 }, { metal = 'b' }, { dielectric = 'd', thickness = 20, er = 4 }] }
+        shape = [{ layer = 'a', rectangle = { x = [0, 30], y = [-10, 10] }, repeat = { count = [7, 1], pitch = [40, 0] } },
+                 { layer = 'b', rectangle = { x = [20, 50], y = [-10, 10] }, repeat = { count = [6, 1], pitch = [40, 0] } }]
+        port = [{ layer = 'a', at = [0, 0] }, { layer = 'a', at = [270, 0] }]";
+    let results = solve(project, on(device).accuracy(Accuracy::Draft));
+    assert_eq!(summary(&results)["simplified"], serde_json::json!([]));
 }
 
 /// A line 12 mm long, with `shapes` beside it.

@@ -4,7 +4,8 @@ use crate::features::Metal;
 use crate::layer::MetalLayer;
 use crate::roles::{Role, Roles, Signal, classify, grounded_pieces};
 use planarem_geometry::segment::{distance_to, middle, nearest_fraction, outward, point_along};
-use planarem_geometry::{Point, SegmentIndex};
+use planarem_geometry::{Point, Rect, SegmentIndex};
+use std::ops::Range;
 
 /// A line's energy density at a distance d, over its energy per length, is about this over d².
 const LINE_DENSITY: f64 = 0.1;
@@ -112,9 +113,9 @@ impl<'a> Exposure<'a> {
         self.layers.iter().enumerate().map(to_pour).fold(own.clearance, f64::min)
     }
 
-    /// The edges of ground that face ground, with no signal between them.
+    /// The edges of ground that face ground, with no signal between them. A hole that is smaller than the
+    /// distance to the ground carries no wave.
     fn slots(&self, Layer { metal, roles, .. }: &Layer) -> Vec<Signal> {
-        let pours = (0..roles.of_edges.len()).filter(|&edge| roles.of_edges[edge] == Role::Pour);
         let slot = |edge: usize| {
             let segment = metal.outline.edges[edge].segment;
             let hit =
@@ -127,7 +128,12 @@ impl<'a> Exposure<'a> {
             (roles.of_edges[hit.segment] == Role::Pour && self.layers.iter().all(is_far))
                 .then_some(Signal { segment, feature_size: hit.distance })
         };
-        pours.filter_map(slot).collect()
+        let is_large = |ring: &&Range<usize>| {
+            let bounds = Rect::around(metal.outline.segments((*ring).clone()).flatten());
+            bounds.is_some_and(|own| own.longer_side() > metal.layer.edge_scale / 2.0)
+        };
+        let edges = metal.outline.rings.iter().filter(is_large).cloned().flatten();
+        edges.filter(|&edge| roles.of_edges[edge] == Role::Pour).filter_map(slot).collect()
     }
 }
 

@@ -8,9 +8,9 @@ use crate::diagnostic::Diagnostic;
 use crate::integrals::{Cell, Element};
 use crate::ports::{self, CrossSection, Placement, SourcePorts};
 use crate::sections::{Section, Shape, Shapes};
-use crate::simplify::{Simplified, simplify};
+use crate::simplify::{Prepared, Simplified, prepare};
 use crate::{meshing, scales, validity};
-use planarem_geometry::{Quad, Rect, Vector};
+use planarem_geometry::{Quad, Rect, Ring, Vector};
 use planarem_green::ZProfile;
 use planarem_media::{SPEED_OF_LIGHT, Stack, SurfaceImpedance, vacuum_wavenumber};
 use planarem_mesh::Mesh;
@@ -40,6 +40,8 @@ pub struct Model {
     pub bounds: Rect,
     pub warnings: Vec<Diagnostic>,
     pub simplified: Vec<Simplified>,
+    /// As they are solved.
+    pub via_outlines: Vec<Ring>,
     /// Of each metal, and then of the vias.
     pub unknowns_by_part: Vec<usize>,
     meshes: Vec<Mesh>,
@@ -78,19 +80,11 @@ impl Model {
             let models = ConductorModels::new(circuit, sheets, top, largest_cell, policy);
             (meshing::layers(circuit, rings, &models, &feeds, &sizes, meshed), models)
         };
-        let (mut layers, mut models) = prepared(circuit, rings, &vec![None; circuit.metals.len()]);
         let scales = [top.max(settings.frequency), shortest.min(meshed), bounds.longer_side()];
-        let simpler = (settings.simplify && settings.cell.is_none())
-            .then(|| simplify(circuit, &layers, scales, policy.omitted_share))
-            .flatten();
-        let circuit = simpler.as_ref().map_or(circuit, |own| &own.circuit);
-        if let Some(own) = &simpler {
-            (layers, models) = prepared(circuit, own.rings.clone(), &own.sheets);
-            for (metal, layer) in layers.iter_mut().enumerate() {
-                (layer.bystanders, layer.idle_holes) =
-                    (own.bystanders[metal].clone(), own.idle_holes[metal].clone());
-            }
-        }
+        let share = (settings.simplify && settings.cell.is_none()).then_some(policy.omitted_share);
+        let Prepared { circuit, layers, models, simplified } =
+            prepare(circuit, rings, prepared, scales, share);
+        let circuit = &circuit;
         let meshes = meshing::mesh(&layers, spacing, &mut warnings)?;
         warnings.extend(validity::coarse_for_slow_waves(
             circuit,
@@ -170,7 +164,8 @@ impl Model {
             basis,
             bounds,
             warnings,
-            simplified: simpler.map(|own| own.report).unwrap_or_default(),
+            simplified,
+            via_outlines: circuit.vias.iter().flat_map(|via| via.rings.clone()).collect(),
             unknowns_by_part,
             meshes,
         })

@@ -3,7 +3,7 @@
 use super::piecework::Piecework;
 use super::{FEWEST, Waves};
 use crate::scales::clearance;
-use planarem_geometry::{DisjointSets, Rect, area, perimeter};
+use planarem_geometry::{DisjointSets, Rect, area, is_convex, perimeter};
 use planarem_mesh::is_comb;
 use std::collections::BTreeSet;
 
@@ -11,6 +11,10 @@ use std::collections::BTreeSet;
 const MOST_DETUNING: f64 = 0.25;
 /// A length of metal has at most about this many times μ0 of inductance.
 const INDUCTANCE: f64 = 0.5;
+/// A convex plate resonates first where half its outline is π radians long, or more.
+const LONGEST_PLATE: f64 = 1.4;
+/// Plates with more than this many times their fringe's capacitance to the next metal may pass a signal on.
+const MOST_RELAYING: f64 = 6.1;
 /// A shield is at most this many radians across its diagonal.
 const WIDEST_SHIELD: f64 = 1.6;
 
@@ -53,11 +57,16 @@ fn is_small(work: &Piecework, group: &[usize], waves: &Waves) -> bool {
         (spans.map(|[low, high]| high - low).sum::<f64>(), 0.0, 0.0_f64);
     for piece in pieces() {
         let (length, area) = (perimeter(&piece.rings[0]) / 2.0, area(piece.rings));
-        path += length;
-        capacitance += length + area / clearance(circuit, &circuit.metals[piece.metal], |_| false);
+        let plates = area / clearance(circuit, &circuit.metals[piece.metal], |_| false);
+        if plates > MOST_RELAYING * length {
+            return false;
+        }
+        (path, capacitance) = (path + length, capacitance + length + plates);
         wavenumber = wavenumber.max(waves.wavenumber(piece.metal, area / length));
     }
+    let is_plate = vias.is_empty() && pieces().all(|piece| is_convex(&piece.rings[0]));
     wavenumber.powi(2) * INDUCTANCE * path * capacitance < MOST_DETUNING
+        || is_plate && wavenumber * path < LONGEST_PLATE
 }
 
 fn is_shield(work: &Piecework, piece: usize, waves: &Waves) -> bool {

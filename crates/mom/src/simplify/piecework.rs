@@ -15,6 +15,8 @@ pub struct Piece<'a> {
     pub is_grounded: bool,
     /// A port drives it, or returns to it though it is no ground.
     pub is_driven: bool,
+    /// A port drives it.
+    pub is_fed: bool,
 }
 
 pub struct Piecework<'a> {
@@ -34,8 +36,16 @@ impl<'a> Piecework<'a> {
             let (mut owners, mut first_ring) = (Vec::new(), 0);
             for rings in pieces(&layer.rings) {
                 owners.extend(rings.iter().flatten().map(|_| work.pieces.len()));
-                let (vias, is_grounded, is_driven) = Default::default();
-                work.pieces.push(Piece { metal, first_ring, rings, vias, is_grounded, is_driven });
+                let (vias, is_grounded, is_driven, is_fed) = Default::default();
+                work.pieces.push(Piece {
+                    metal,
+                    first_ring,
+                    rings,
+                    vias,
+                    is_grounded,
+                    is_driven,
+                    is_fed,
+                });
                 first_ring += rings.len();
             }
             work.edges.push((SegmentIndex::of_rings(&layer.rings), owners));
@@ -62,6 +72,7 @@ impl<'a> Piecework<'a> {
             for (index, (metal, point)) in places.into_iter().enumerate() {
                 let Some(piece) = work.at(metal, point) else { continue };
                 work.pieces[piece].is_driven |= index == 0 || !work.pieces[piece].is_grounded;
+                work.pieces[piece].is_fed |= index == 0;
             }
         }
         work
