@@ -135,9 +135,17 @@ impl<'a> Plan<'a> {
         let (keys, is_uniform) = (&self.project.mesh, self.settings.cell.is_some());
         let is_draft = self.options.accuracy == Some(Accuracy::Draft);
         let fills_matrix = matches!(self.options.solver, Some(Solver::Dense | Solver::Sparse));
+        let parts = self.unknowns_by_part();
+        let crop = match parts[..] {
+            [(Some(name), count), _, ..] => {
+                format!("crop the metal {name:?}, which has {count} of them")
+            }
+            _ => String::new(),
+        };
         let ways = [
             (fills_matrix, "use --solver fast"),
             (keys.is_as_drawn, "take out `simplify = false`"),
+            (!crop.is_empty(), &crop),
             (is_uniform, "raise `cell`"),
             (keys.cells_per_wavelength.is_some(), "lower `cells_per_wavelength`"),
             (!is_uniform && !is_draft, "use a lower --accuracy"),

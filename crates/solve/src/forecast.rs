@@ -35,6 +35,11 @@ const MODE_BYTES: f64 = 12e3;
 /// Those that stand for all of a semi-infinite line.
 const FEED_CELLS_PER_COLUMN: f64 = 15.0;
 
+/// Of Green's tables, for each pair of z-profiles and each frequency.
+const TABLE_SECONDS: f64 = 5e-3;
+/// Of the steps with an earlier factor, for each entry of Z and each frequency.
+const REUSE_SECONDS: f64 = 3e-8;
+
 /// Up to about this many unknowns a thread does better on a frequency of its own than in a team.
 const UNKNOWNS_PER_THREAD: usize = 1500;
 /// Above this many unknowns, the factorisation of one frequency fills a GPU.
@@ -47,6 +52,7 @@ const MOST_STREAMS: usize = 8;
 struct MeshRates {
     dense_entry_seconds: f64,
     sparse_entry_seconds: f64,
+    near_seconds_per_unknown: f64,
     near_bytes_per_unknown: f64,
     bytes_per_near_pair: f64,
 }
@@ -54,13 +60,15 @@ struct MeshRates {
 const MANHATTAN: MeshRates = MeshRates {
     dense_entry_seconds: 8e-9,
     sparse_entry_seconds: 3e-8,
+    near_seconds_per_unknown: 2e-5,
     near_bytes_per_unknown: 12e3,
     bytes_per_near_pair: 5.0,
 };
 const GENERAL: MeshRates = MeshRates {
-    dense_entry_seconds: 2e-8,
+    dense_entry_seconds: 3e-8,
     sparse_entry_seconds: 8e-8,
-    near_bytes_per_unknown: 60e3,
+    near_seconds_per_unknown: 7e-4,
+    near_bytes_per_unknown: 70e3,
     bytes_per_near_pair: 100.0,
 };
 
@@ -118,12 +126,16 @@ impl CostModel {
     pub fn forecast(&self, method: Method, work: Workload) -> Forecast {
         let rates = if self.model.is_manhattan() { MANHATTAN } else { GENERAL };
         let team = (work.threads.max(1) as f64).powf(THREAD_SCALING);
+        let pairs = (self.model.z_profiles.len() * (self.model.z_profiles.len() + 1) / 2) as f64;
+        let tables = work.solves as f64 * pairs * TABLE_SECONDS;
+        let shared =
+            (tables + rates.near_seconds_per_unknown * self.model.unknowns() as f64) / team;
         let (seconds, Memory { host, working, both }) = match method {
             Method::Dense | Method::Thresholded => self.dense(work, team, rates),
             Method::Pfft => self.pfft(work, team, rates),
         };
         let (for_feeds, of_feeds) = self.feeds(work, team);
-        let (seconds, host) = (seconds + for_feeds, host + of_feeds);
+        let (seconds, host) = (seconds + shared + for_feeds, host + of_feeds);
         let (host, device) = match work.processor {
             Processor::Cpu => (host + working + both, 0.0),
             Processor::Gpu => (host + both, CUDA_BYTES + working + both),
@@ -149,11 +161,12 @@ impl CostModel {
         let solves = work.solves as f64;
         let (flops, fill) =
             (4.0 / 3.0 * unknowns.powi(3), rates.dense_entry_seconds * unknowns.powi(2));
-        let ports_and_tables = (2e-6 * unknowns * columns + 5e-3) / team;
+        let ports = 2e-6 * unknowns * columns / team;
         // Of many frequencies with many unknowns, most reuse a factor.
         let factors = if self.model.unknowns() < FEWEST_FOR_PFFT { solves } else { solves.sqrt() };
+        let reuse = (solves - factors) * REUSE_SECONDS * unknowns.powi(2);
         let matrix = match work.processor {
-            Processor::Cpu => (factors * flops / CORE_FLOPS + solves * fill) / team,
+            Processor::Cpu => (factors * flops / CORE_FLOPS + solves * fill + reuse) / team,
             Processor::Gpu => solves * (flops / GPU_FLOPS + fill / GPU_CORES_IN_FILL),
         };
         let memory = Memory {
@@ -162,7 +175,7 @@ impl CostModel {
             working: COMPLEX_BYTES * unknowns.powi(2),
             both: rates.near_bytes_per_unknown * unknowns,
         };
-        (matrix + solves * ports_and_tables, memory)
+        (matrix + solves * ports, memory)
     }
 
     fn pfft(&self, work: Workload, team: f64, rates: MeshRates) -> (f64, Memory) {
