@@ -68,7 +68,7 @@ const GENERAL: MeshRates = MeshRates {
     dense_entry_seconds: 3e-8,
     sparse_entry_seconds: 8e-8,
     near_seconds_per_unknown: 7e-4,
-    near_bytes_per_unknown: 70e3,
+    near_bytes_per_unknown: 110e3,
     bytes_per_near_pair: 100.0,
 };
 
