@@ -16,7 +16,7 @@ class _Pole(NamedTuple):
     frequency: float
     """In hertz."""
     loaded_q: float
-    """With every port ended in its impedance, or in 50 ohms if that is complex or its line's own."""
+    """With each port ended in its impedance, or in 50 ohms if that is complex or its line's own."""
 
 
 class Resonance(_Pole):
