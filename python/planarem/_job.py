@@ -82,8 +82,6 @@ def to_json(value: object, code: str) -> str:
 def _plain(value: object) -> object:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    if isinstance(value, complex):
-        return f"{value.real}{value.imag:+}j"
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, Mapping):

@@ -127,5 +127,16 @@ def _table(keys: Mapping[str, Any]) -> dict[str, Any]:
     def without_none(table: dict[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in table.items() if value is not None}
 
-    named = {key.removesuffix("_"): value for key, value in keys.items()}
+    named = {key.removesuffix("_"): _spelt(key, value) for key, value in keys.items()}
     return dict(json.loads(to_json(named, "invalid-project"), object_hook=without_none))
+
+
+def _spelt(key: str, value: Any) -> Any:
+    """With complex impedances as a project file writes them. No other value may be complex."""
+    if key == "impedance" and isinstance(value, complex):
+        return f"{value.real}{value.imag:+}j"
+    if key == "port" and isinstance(value, list | tuple):
+        return [_spelt(key, port) for port in value]
+    if key == "port" and isinstance(value, Mapping):
+        return {name: _spelt(name, own) for name, own in value.items()}
+    return value
