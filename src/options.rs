@@ -57,8 +57,7 @@ pub enum Solver {
     Dense,
     /// Drop the matrix's small entries, and iterate.
     Sparse,
-    /// Iterate with the precorrected FFT, which never forms the matrix. Time and memory grow
-    /// nearly as the unknowns do.
+    /// Iterate with a compressed matrix. Time and memory grow nearly as the unknowns do.
     Fast,
 }
 

@@ -14,7 +14,6 @@ from pathlib import Path
 NEEDS = {
     "nvrtc": ["nvrtc-builtins"],
     "cublas": ["cublasLt"],
-    "cufft": ["nvJitLink"],
     "cusolver": ["nvJitLink", "cusparse"],
 }
 FILES = "lib/lib{}.so.*"

@@ -32,7 +32,7 @@ impl<'a> Check<'a> {
     }
 
     fn solver(&self) -> &'static str {
-        if self.forecast.method == planarem_solve::Method::Pfft { "fast" } else { "dense" }
+        if self.forecast.method == planarem_solve::Method::Hierarchical { "fast" } else { "dense" }
     }
 
     /// What `planarem check --json` prints.

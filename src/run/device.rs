@@ -1,5 +1,6 @@
 //! Asks the solver's crate for a device and a method, and puts its answer into words.
 
+use super::memory::free_host_memory;
 use super::observer::Observer;
 use super::plan::Plan;
 use crate::diagnostic::{Code, Diagnostic};
@@ -9,8 +10,7 @@ use crate::units::{bytes, figures};
 use planarem_cuda::Gpu;
 use planarem_mom::Discretisation;
 use planarem_solve::{
-    DeviceReason, Method, Processor, Refusal, Request, Selection, Solver, fastest_on_cpu,
-    kernel_detail, select,
+    DeviceReason, Method, Processor, Refusal, Request, Selection, Solver, fastest_on_cpu, select,
 };
 use std::sync::{Arc, OnceLock};
 
@@ -41,7 +41,7 @@ pub struct Placement {
     /// Whether the dense solver is to take over if the fast one cannot vouch for its answer.
     may_fall_back: bool,
     has_fallen_back: bool,
-    solves: usize,
+    request: Request,
 }
 
 /// `subject` names the mesh.
@@ -75,8 +75,8 @@ fn selection(plan: &Plan, subject: &str, request: &Request) -> Result<Selection<
     })
 }
 
-fn dense(plan: &Plan, solves: usize) -> Request {
-    Request { method: Some(Method::Dense), ..plan.request(solves) }
+fn dense(request: Request) -> Request {
+    Request { method: Some(Method::Dense), free_host_bytes: free_host_memory(), ..request }
 }
 
 /// Refuses, before anything large is allocated, a mesh that no allowed device can hold.
@@ -102,21 +102,19 @@ impl Placement {
         }
     }
 
-    /// Sets the mesh up, and meanwhile starts the device for `solves` frequencies.
-    pub fn new(plan: &Plan, subject: &str, solves: usize) -> Result<Self, Error> {
-        let request = plan.request(solves);
+    /// Sets the mesh up, and meanwhile starts the device.
+    pub fn new(plan: &Plan, subject: &str, request: Request) -> Result<Self, Error> {
         // On the run's own threads, and not on the one that waits for the GPU.
-        let detail = kernel_detail(&plan.costs, &request);
+        fastest_on_cpu(&plan.costs, &request).ok();
         std::thread::scope(|scope| {
             let selecting = scope.spawn(|| selection(plan, subject, &request));
-            let discretisation =
-                Arc::new(Discretisation::resolving(plan.costs.model.clone(), detail));
+            let discretisation = Arc::new(Discretisation::new(plan.costs.model.clone()));
             let selection =
                 selecting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             let may_fall_back = request.method.is_none()
-                && selection.schedule.method == Method::Pfft
-                && select(&plan.costs, &dense(plan, solves), start_gpu).is_ok();
-            Ok(Self { discretisation, selection, may_fall_back, has_fallen_back: false, solves })
+                && selection.schedule.method == Method::Hierarchical
+                && select(&plan.costs, &dense(request), start_gpu).is_ok();
+            Ok(Self { discretisation, selection, may_fall_back, has_fallen_back: false, request })
         })
     }
 
@@ -142,7 +140,7 @@ impl Placement {
         }
         observer.say(format!("starting again with the dense solver: {FAST_IN_DOUBT}"))?;
         // If the memory has gone in the meantime, the fast solver goes on and warns.
-        if let Ok(selection) = select(&plan.costs, &dense(plan, self.solves), start_gpu) {
+        if let Ok(selection) = select(&plan.costs, &dense(self.request), start_gpu) {
             (self.selection, self.has_fallen_back) = (selection, true);
         }
         self.may_fall_back = false;
@@ -194,7 +192,7 @@ pub fn name(method: Method) -> &'static str {
     match method {
         Method::Dense => options::Solver::Dense,
         Method::Thresholded => options::Solver::Sparse,
-        Method::Pfft => options::Solver::Fast,
+        Method::Hierarchical => options::Solver::Fast,
     }
     .into()
 }
@@ -207,21 +205,23 @@ mod tests {
     use crate::options::{Accuracy, Options};
     use crate::project::Project;
 
-    /// The fast solver is spoilt by a radial grid that does not follow the split of its kernels.
+    /// The fast solver is spoilt by skeletons with too few points.
     #[test]
     fn a_fast_solver_in_doubt_gives_way_to_the_dense_one_or_warns() {
         let project: Project =
             include_str!("../../tests/faults/fast-resonator.toml").parse().unwrap();
         let options = Options::default().accuracy(Accuracy::Draft).device(Device::Cpu);
         let plan = Plan::new(&project, &options.solver(options::Solver::Fast)).unwrap();
-        let discretisation = Arc::new(Discretisation::new(plan.costs.model.clone()));
+        let mut model = plan.model().clone();
+        model.policy.skeleton_tolerance = 100.0;
+        let discretisation = Arc::new(Discretisation::new(model.into()));
         for may_fall_back in [true, false] {
             let place = Placement {
                 discretisation: discretisation.clone(),
                 selection: selection(&plan, MESH, &plan.request(1)).unwrap(),
                 may_fall_back,
                 has_fallen_back: false,
-                solves: 1,
+                request: plan.request(1),
             };
             let mut journal = Journal::open(None, &project, &options).unwrap();
             let outcome = place.run(&plan, Observer::SILENT, |place| {
@@ -233,7 +233,7 @@ mod tests {
             });
             let expected = match may_fall_back {
                 true => (Method::Dense, vec![]),
-                false => (Method::Pfft, vec![Code::FastInexact]),
+                false => (Method::Hierarchical, vec![Code::FastInexact]),
             };
             assert_eq!(outcome.unwrap(), expected);
         }

@@ -3,7 +3,6 @@
 use super::device::{self, MESH, Placement};
 use super::observer::{Event, Observer};
 use super::plan::Plan;
-
 use super::threads::with_options;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::error::Error;
@@ -12,8 +11,8 @@ use crate::options::Options;
 use crate::project::{Port, Project, Reference, span_of};
 use crate::units::hertz;
 use planarem_network::Part;
-use planarem_solve::Solver;
 use planarem_solve::post::Loads;
+use planarem_solve::{Request, Solver};
 
 impl Project {
     /// Solves the project at `frequency`, in hertz, on the mesh that [`Project::solve`] uses. The
@@ -76,7 +75,10 @@ impl<'a> FieldSession<'a> {
             require_parts_at(frequency, plan.project)?;
         }
         device::require_room(plan, MESH)?;
-        let place = Placement::new(plan, MESH, frequencies.len())?;
+        let asked =
+            frequencies.iter().fold([band[1], 0.0], |[low, high], &f| [f.min(low), f.max(high)]);
+        let request = Request { band: asked, ..plan.request(frequencies.len()) };
+        let place = Placement::new(plan, MESH, request)?;
         observer.tell(Event::Stage { total: Some(frequencies.len()) })?;
         let earlier_warnings = [plan.project.warnings.clone(), plan.warnings()].concat();
         Ok(Self { plan, place, solver: None, band, solves: 0, earlier_warnings, observer })

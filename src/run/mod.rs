@@ -151,7 +151,7 @@ impl Run<'_> {
         let mut journal = Journal::open(journal, self.project, &plan.options)?;
         self.end_phase("mesh");
 
-        let place = Placement::new(plan, MESH, plan.expected_solves())?;
+        let place = Placement::new(plan, MESH, plan.request(plan.expected_solves()))?;
         let (layout, sweep, main) =
             place.run(plan, self.observer, |place| self.sweep(plan, place, &mut journal))?;
         let mut results = self.results(kept.insert(layout), &sweep)?;
@@ -188,7 +188,8 @@ impl Run<'_> {
         let (unknowns, device_name, device_reason) =
             (plan.model().unknowns(), place.selection.device_name(), place.device_reason());
         observer.say(format!("{unknowns} unknowns on {device_name} ({device_reason})"))?;
-        if let (Method::Pfft, Some(why)) = (place.selection.schedule.method, place.solver_reason())
+        if let (Method::Hierarchical, Some(why)) =
+            (place.selection.schedule.method, place.solver_reason())
         {
             observer.say(format!("using the fast solver: {why}"))?;
         }
@@ -278,7 +279,7 @@ impl Run<'_> {
         let (count, unknowns) = (checks.frequencies.len(), finer.model().unknowns());
         let at = counted(count, "frequency");
         observer.say(format!("estimating the error with {unknowns} unknowns at {at}"))?;
-        let place = Placement::new(finer, FINER_MESH, count)?;
+        let place = Placement::new(finer, FINER_MESH, finer.request(count))?;
         let (samples, doubts) = place.run(finer, observer, |place| {
             observer.tell(Event::Stage { total: Some(count) })?;
             let mut session = Session::new(finer, place, MeshLevel::Finer, observer)?;

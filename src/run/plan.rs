@@ -112,7 +112,7 @@ impl<'a> Plan<'a> {
                 Solver::Auto => None,
                 Solver::Dense => Some(Method::Dense),
                 Solver::Sparse => Some(Method::Thresholded),
-                Solver::Fast => Some(Method::Pfft),
+                Solver::Fast => Some(Method::Hierarchical),
             },
             processor: match device.unwrap_or_default() {
                 Device::Auto => None,
@@ -123,6 +123,7 @@ impl<'a> Plan<'a> {
                 tolerance: sparse_tolerance,
                 jacobi: preconditioner == Some(Preconditioner::Jacobi),
             },
+            band: self.project.band(),
             solves,
             variants,
             threads: rayon::current_num_threads(),

@@ -145,8 +145,7 @@ fn the_low_rows_of_a_logarithmic_sweep_are_right_in_relative_terms(device: Devic
     holds("A pad's capacitance, fitted from 10 Hz to 1 GHz", worst(errors));
 }
 
-/// No layer sets a scale for its kernels' radial grid. The guard would warn of an error of 0.1 % in
-/// the resonance's frequency.
+/// Its cells are a thousand times smaller than any layer is thick.
 fn the_fast_solver_is_right_on_a_chip_without_a_ground_plane(device: Device) {
     let sweep = LUMPED.lines().find(|line| line.starts_with("sweep")).unwrap();
     let project =

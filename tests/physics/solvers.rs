@@ -10,7 +10,7 @@ on_both_devices!(
     jacobi_converges_or_hands_over_to_the_dense_solver,
     the_fast_solver_matches_the_dense_one,
     a_line_stays_right_down_to_dc;
-    long: the_sparse_solver_matches_the_dense_one,
+    long: the_sparse_solver_matches_the_dense_one, the_fast_solver_matches_on_every_example_and_fault,
 );
 
 /// The example with five rows across its band.
@@ -113,5 +113,40 @@ fn the_fast_solver_matches_the_dense_one(device: Device) {
             assert_sound("fast", &fast);
             distance(&dense, &fast)
         });
-    holds("The pFFT solver, on three circuits", worst(errors));
+    holds("The fast solver, on three circuits", worst(errors));
+}
+
+/// ΔS is taken twenty widths or more from every resonance with a Q above 1,000.
+fn the_fast_solver_matches_on_every_example_and_fault(device: Device) {
+    let files =
+        ["examples", "tests/faults"].into_iter().flat_map(|own| std::fs::read_dir(own).unwrap());
+    let paths = files.map(|file| file.unwrap().path());
+    let [mut changes, mut moves, mut widenings] = [(); 3].map(|()| vec![0.0]);
+    for path in paths.filter(|path| path.extension().is_some_and(|own| own == "toml")) {
+        let Ok(project) = Project::load(&path) else { continue };
+        let [dense, fast] =
+            [Solver::Dense, Solver::Fast].map(|own| project.solve(&on(device).solver(own)));
+        let Ok(dense) = dense else { continue };
+        let (fast, name) = (fast.unwrap(), path.display());
+        let codes = |results: &Results| {
+            Vec::from_iter(results.diagnostics().iter().map(|own| own.code().to_owned()))
+        };
+        assert_eq!(codes(&fast), codes(&dense), "{name}");
+        assert_eq!(fast.resonances().len(), dense.resonances().len(), "{name}");
+        for (own, other) in fast.resonances().iter().zip(dense.resonances()) {
+            moves.push((own.frequency / other.frequency - 1.0).abs());
+            widenings.push((own.loaded_q / other.loaded_q - 1.0).abs());
+        }
+        for (row, &hertz) in dense.frequencies().iter().enumerate() {
+            let is_near = dense.resonances().iter().any(|own| {
+                own.loaded_q > 1e3 && (hertz / own.frequency - 1.0).abs() * own.loaded_q < 20.0
+            });
+            let same = fast.frequencies().iter().position(|&own| own == hertz).filter(|_| !is_near);
+            changes.extend(same.map(|own| delta_s(&matrix(&fast, own), &matrix(&dense, row))));
+        }
+        println!("{name}: {:?}", [&changes, &moves, &widenings].map(|all| worst(all.clone())));
+    }
+    holds("The fast solver, on every example and fault", worst(changes));
+    holds("Its resonant frequencies", worst(moves));
+    holds("Its loaded Qs", worst(widenings));
 }

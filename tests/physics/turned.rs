@@ -69,6 +69,7 @@ fn the_solver_itself_takes_any_angle(device: Device) {
         let model = Model::new(&turned_circuit(example.project), &settings, frequency).unwrap();
         let costs = CostModel::new(model);
         let request = Request {
+            band: costs.model.band,
             method: Some(Method::Dense),
             processor: Some(if device == Device::Gpu { Processor::Gpu } else { Processor::Cpu }),
             thresholding: Thresholding { tolerance: None, jacobi: false },

@@ -43,7 +43,7 @@ pub fn scaling(machine: &Machine) -> Outcome {
         let job = Workload { solves: 1, threads: 1, processor: machine.processor() };
         let forecast =
             CostModel::new(crate::cases::model_of(&text.parse()?, 1e9 * gigahertz, 10e9)?)
-                .forecast(Method::Pfft, job);
+                .forecast(Method::Hierarchical, job);
         let phases = ["mesh", "setup", "fill", "preconditioner", "solve"]
             .map(|phase| duration(figures["seconds"][phase].as_f64().unwrap_or(f64::NAN)));
         // What the CUDA libraries hold on the host is not the solver's.

@@ -37,6 +37,7 @@ impl Machine {
     /// For so many frequencies. It is the dense one unless it has a `tolerance` for thresholding.
     pub fn solver(&self, model: &Model, tolerance: Option<f64>, solves: usize) -> Outcome<Solver> {
         let request = Request {
+            band: model.band,
             method: Some(tolerance.map_or(Method::Dense, |_| Method::Thresholded)),
             processor: Some(self.processor()),
             thresholding: Thresholding { tolerance, jacobi: false },

@@ -1,4 +1,4 @@
-// Entries of Z, dense or in compressed rows, and the fields of given currents.
+// Entries of Z, dense, in blocks or in compressed rows, and the fields of given currents.
 
 const int FIELD_FUNCTIONS = 2;
 
@@ -63,6 +63,17 @@ __device__ inline void fill_rows(const Scene& scene, Index size, const Index* st
     }
 }
 
+// A block of threads for each block of a strip. Each has six numbers: its first row and column among the
+// functions, how many it has of each, the place of its first entry, and the height of its strip.
+template <bool MANHATTAN>
+__device__ inline void fill_rectangles(const Scene& scene, const Index* blocks, Complex* values) {
+    const Index* own = blocks + 6 * (Index)blockIdx.x;
+    for (Index i = threadIdx.x; i < own[2] * own[3]; i += blockDim.x) {
+        Index row = own[0] + i % own[2], column = own[1] + i / own[2];
+        values[own[4] + i % own[2] + i / own[2] * own[5]] = matrix_entry<MANHATTAN, false>(scene, min(row, column), max(row, column), 0.0);
+    }
+}
+
 // One warp for each observer and each FIELD_FUNCTIONS functions.
 template <bool MANHATTAN>
 __device__ inline void sum_fields(const Scene& scene, Index observers, const unsigned* sources, Index source_count, const Current* currents, Index functions, Field* results) {
@@ -102,6 +113,10 @@ __device__ inline void sum_fields(const Scene& scene, Index observers, const uns
     extern "C" __global__ void fill_sparse##SUFFIX(Scene scene, Index size, const Index* starts,                       \
                                                    const unsigned* columns, double range, Complex* values) {           \
         fill_rows<MANHATTAN>(scene, size, starts, columns, range, values);                                             \
+    }                                                                                                                  \
+    extern "C" __global__ void __launch_bounds__(256)                                                                  \
+        fill_blocks##SUFFIX(Scene scene, const Index* blocks, Complex* values) {                                       \
+        fill_rectangles<MANHATTAN>(scene, blocks, values);                                                             \
     }                                                                                                                  \
     extern "C" __global__ void fields##SUFFIX(Scene scene, Index observers, const unsigned* sources, Index count,      \
                                               const Current* currents, Index functions, Field* results) {              \

@@ -18,7 +18,5 @@ static_assert(sizeof(Current) == 96, "Current");
 AT(Current, divergence, 0) AT(Current, zeroth, 16) AT(Current, first, 48) AT(Current, vertical, 80)
 static_assert(sizeof(Field) == 96, "Field");
 AT(Field, potential, 0) AT(Field, zeroth, 16) AT(Field, first, 48) AT(Field, vertical, 80)
-static_assert(sizeof(NodeWeight) == 16, "NodeWeight");
-AT(NodeWeight, node, 0) AT(NodeWeight, moments, 4)
 static_assert(sizeof(Scene) == 104, "Scene");
 AT(Scene, cells, 0) AT(Scene, function_starts, 8) AT(Scene, halves, 16) AT(Scene, neighbour_starts, 24) AT(Scene, neighbours, 32) AT(Scene, octaves, 40) AT(Scene, intervals, 48) AT(Scene, near_moments, 56) AT(Scene, inverse_unit, 64) AT(Scene, near_range, 72) AT(Scene, first_moment_weight, 80) AT(Scene, nodes, 88) AT(Scene, profile_pairs, 96)

@@ -2,18 +2,17 @@
 //! spent.
 
 use crate::block::Columns;
-use crate::convolution::{Convolution, DeviceGrid};
 use crate::ldlt::Symmetric;
 use crate::memory::{Array, Resident};
 use crate::queue::{Kernel, Queue, Shape, arguments};
 use crate::scene::{Geometry, Reactions};
 use crate::sparse::{CompressedRows, DevicePattern};
 use num_complex::Complex64;
-use planarem_linalg::{DeviceResult, Matrix};
+use planarem_linalg::{DeviceResult, Matrix, MatrixView, SymmetricBlocks};
 use planarem_mom::integrals::{Field, KernelTable, Sources};
-use planarem_solve::backend::Backend;
-use planarem_solve::fft_grid::FftGrid;
+use planarem_solve::backend::{Backend, BlockPattern};
 use planarem_solve::sparse::SparsePattern;
+use rayon::prelude::*;
 use std::sync::Arc;
 
 /// As in the kernels.
@@ -22,13 +21,12 @@ const FIELD_FUNCTIONS: usize = 2;
 pub struct GpuBackend {
     queue: Queue,
     patterns: Resident<SparsePattern, DevicePattern>,
-    grids: Resident<FftGrid, DeviceGrid>,
     geometry: Arc<Geometry>,
 }
 
 impl GpuBackend {
     pub(crate) fn new(queue: Queue, geometry: Arc<Geometry>) -> Self {
-        Self { queue, patterns: Resident::new(), grids: Resident::new(), geometry }
+        Self { queue, patterns: Resident::new(), geometry }
     }
 
     fn either(&self, manhattan: Kernel, general: Kernel) -> Kernel {
@@ -41,7 +39,6 @@ impl Backend for GpuBackend {
     type Reactions = Reactions;
     type Dense = Symmetric;
     type Sparse = CompressedRows;
-    type Convolution = Convolution;
 
     fn upload(&self, vectors: Matrix) -> DeviceResult<Columns> {
         Columns::upload(&self.queue, &vectors)
@@ -102,17 +99,46 @@ impl Backend for GpuBackend {
         queue.wait().map(|()| CompressedRows { pattern, values, queue: queue.clone() })
     }
 
-    fn convolution(
+    fn blocks(
         &self,
-        grid: &Arc<FftGrid>,
-        spectra: &Arc<Vec<Complex64>>,
-    ) -> DeviceResult<Convolution> {
-        assert_eq!(grid.starts.len(), self.geometry.host.model.cells() + 1);
-        Ok(Convolution {
-            host: grid.clone(),
-            grid: self.grids.get(grid, || DeviceGrid::new(&self.queue, grid))?,
-            spectra: Array::upload(&self.queue, spectra)?,
-            geometry: self.geometry.clone(),
-        })
+        reactions: &Reactions,
+        pattern: &Arc<BlockPattern>,
+    ) -> DeviceResult<SymmetricBlocks> {
+        let (queue, layout, (starts, halves)) =
+            (&self.queue, &pattern.layout, pattern.basis.compressed());
+        let cells = self.geometry.host.model.cells();
+        assert!(
+            layout.size() == pattern.basis.len()
+                && halves.iter().all(|h| (h.cell as usize) < cells)
+        );
+        let (mut blocks, mut strips, mut count) = (Vec::new(), Vec::new(), 0);
+        for strip in 0..layout.groups() {
+            let ((height, width), first) = (layout.shape(strip), layout.range(strip).start);
+            for (group, rows) in layout.blocks(strip) {
+                blocks.push([
+                    layout.range(group).start,
+                    first,
+                    rows.len(),
+                    width,
+                    count + rows.start,
+                    height,
+                ]);
+            }
+            strips.push((count, height, width));
+            count += height * width;
+        }
+        let (starts, halves) = (Array::upload(queue, starts)?, Array::upload(queue, halves)?);
+        let (blocks, values) =
+            (Array::upload(queue, &blocks)?, Array::<Complex64>::uninitialised(queue, count)?);
+        let kernel = self.either(Kernel::FillBlocksManhattan, Kernel::FillBlocks);
+        let args = arguments![reactions.scene.with_basis(&starts, &halves), blocks, values];
+        // SAFETY: the functions are checked above, and the values are counted here.
+        unsafe { queue.launch(kernel, Shape::rows(Shape::ROW_BLOCK * blocks.len, 1), &args) }?;
+        let download = |(first, height, width): (usize, usize, usize)| {
+            let own = values.read(first..first + height * width)?;
+            Ok(MatrixView::from_column_major_slice(&own, height, width).to_owned())
+        };
+        let strips = strips.into_par_iter().map(download).collect::<DeviceResult<_>>()?;
+        Ok(SymmetricBlocks { layout: layout.clone(), strips })
     }
 }

@@ -21,7 +21,6 @@ const SOURCE: &str = concat!(
     include_str!("../kernels/d_fill.cu"),
     include_str!("../kernels/e_ldlt.cu"),
     include_str!("../kernels/f_bicgstab.cu"),
-    include_str!("../kernels/g_grid.cu"),
     include_str!("../kernels/z_layout.cu"),
 );
 

@@ -2,8 +2,6 @@
 
 use cudarc::cublas::result::CublasError;
 use cudarc::cublas::sys::cublasStatus_t;
-use cudarc::cufft::result::CufftError;
-use cudarc::cufft::sys::cufftResult;
 use cudarc::cusolver::result::CusolverError;
 use cudarc::cusolver::sys::cusolverStatus_t;
 #[cfg(feature = "yardsticks")]
@@ -39,7 +37,6 @@ statuses! {
     "the NVIDIA driver": DriverError, CUresult::CUDA_ERROR_OUT_OF_MEMORY;
     "cuBLAS": CublasError, cublasStatus_t::CUBLAS_STATUS_ALLOC_FAILED;
     "cuSOLVER": CusolverError, cusolverStatus_t::CUSOLVER_STATUS_ALLOC_FAILED;
-    "cuFFT": CufftError, cufftResult::CUFFT_ALLOC_FAILED;
 }
 
 #[cfg(feature = "yardsticks")]

@@ -8,7 +8,6 @@
 mod backend;
 mod blas;
 mod block;
-mod convolution;
 mod device;
 mod error;
 mod ldlt;

@@ -19,9 +19,11 @@ pub enum Kernel {
     NearMoments,
     FillDense,
     FillSparse,
+    FillBlocks,
     Fields,
     FillDenseManhattan,
     FillSparseManhattan,
+    FillBlocksManhattan,
     FieldsManhattan,
     MirrorUpper,
     FactorLeaf,
@@ -31,11 +33,6 @@ pub enum Kernel {
     UpdateDirection,
     UpdateHalfway,
     UpdateSolution,
-    OntoCells,
-    OntoGrid,
-    MixZProfiles,
-    FromGrid,
-    FromCells,
 }
 
 #[derive(Clone)]

@@ -50,6 +50,13 @@ pub struct Reactions {
     _arrays: (Arc<Geometry>, Array<Interval>, Array<Moments>),
 }
 
+impl Scene {
+    /// With other functions on the same cells.
+    pub fn with_basis(self, starts: &Array<u32>, halves: &Array<HalfRooftop>) -> Self {
+        Self { function_starts: starts.start, halves: halves.start, ..self }
+    }
+}
+
 impl Geometry {
     pub fn new(queue: &Queue, host: &Arc<Discretisation>) -> DeviceResult<Self> {
         let (function_starts, halves) = host.model.basis.compressed();
@@ -70,8 +77,7 @@ impl Geometry {
         queue.wait().map(|()| geometry)
     }
 
-    /// Without kernels, for the steps that need only the cells and the basis.
-    pub fn scene(&self) -> Scene {
+    fn scene(&self, intervals: Address<Interval>, near_moments: Address<Moments>) -> Scene {
         let z_profiles = self.host.model.z_profiles.len();
         Scene {
             cells: self.cells.start,
@@ -80,8 +86,8 @@ impl Geometry {
             neighbour_starts: self.neighbour_starts.start,
             neighbours: self.neighbours.start,
             octaves: self.octaves.start,
-            intervals: Address::NULL,
-            near_moments: Address::NULL,
+            intervals,
+            near_moments,
             inverse_unit: self.host.grid.inverse_unit(),
             near_range: NEAR_RANGE,
             first_moment_weight: FIRST_MOMENT_WEIGHT,
@@ -102,8 +108,7 @@ impl Geometry {
             Array::upload(queue, table.samples())?,
             Array::upload(queue, &table.impedances.surfaces)?,
         );
-        let scene =
-            Scene { intervals: intervals.start, near_moments: moments.start, ..self.scene() };
+        let scene = self.scene(intervals.start, moments.start);
 
         let args =
             arguments![scene, self.classes, self.weights, samples, impedances, count, moments];
@@ -117,7 +122,6 @@ impl Geometry {
 mod tests {
     use super::*;
     use planarem_mom::integrals::{Current, Field};
-    use planarem_solve::fft_grid::NodeWeight;
     use std::mem::offset_of;
 
     macro_rules! layouts {
@@ -139,7 +143,6 @@ mod tests {
             Moments: scalar vector test_first source_first both_first crossed_first vertical z_charge turn;
             Current: divergence zeroth first vertical;
             Field: potential zeroth first vertical;
-            NodeWeight: node moments;
             Scene: cells function_starts halves neighbour_starts neighbours octaves intervals near_moments inverse_unit near_range first_moment_weight nodes profile_pairs;
         };
         let expected = layouts.concat().replace(" \n", "\n");

@@ -41,7 +41,10 @@ pub fn tabulate(
     let singularities = singularities(&lines, distances[distances.len() - 1])?;
     let spectral = |radial_squared| kernels::of_all_pairs(&lines, radial_squared);
     let of_band = |band| sommerfeld::many_over_band(spectral, singularities, band);
-    let rows: Vec<_> = Band::cover(distances).into_par_iter().flat_map_iter(of_band).collect();
+    let bands: Vec<_> =
+        Band::cover(distances).into_par_iter().with_max_len(1).map(of_band).collect();
+    let rows: Vec<_> =
+        bands.iter().flat_map(|band| (0..band.ncols()).map(|j| band.col_as_slice(j))).collect();
     for (row, &distance) in rows.iter().zip(distances) {
         require_finite(row, frequency, distance)?;
     }
@@ -58,7 +61,7 @@ pub fn tabulate(
 
 fn take_columns<const N: usize>(
     at_origin: [Complex64; N],
-    rows: &[Vec<Complex64>],
+    rows: &[&[Complex64]],
     next: &mut usize,
 ) -> Vec<[Complex64; N]> {
     let first = std::mem::replace(next, *next + N);

@@ -87,18 +87,6 @@ impl<V, F: Fn(&V) -> DeviceResult<V>> Operator<V> for F {
     }
 }
 
-/// A matrix as the sum of its blocks, each stored as suits it. A block takes and gives whole
-/// vectors, and is zero outside its own rows and columns.
-pub struct BlockOperator<'a, V>(pub Vec<Box<dyn Operator<V> + 'a>>);
-
-impl<V: Block> Operator<V> for BlockOperator<'_, V> {
-    fn apply(&self, x: &V) -> DeviceResult<V> {
-        let mut products = self.0.iter().map(|block| block.apply(x));
-        let first = products.next().unwrap_or_else(|| x.zeros(x.width()))?;
-        products.try_fold(first, |mut sum, product| sum.add_scaled(1.0, &product?).map(|()| sum))
-    }
-}
-
 /// Each block with the number of its first column.
 pub fn with_offsets<V: Block>(blocks: &[V]) -> impl Iterator<Item = (usize, &V)> {
     blocks.iter().scan(0, |end, block| Some((std::mem::replace(end, *end + block.width()), block)))

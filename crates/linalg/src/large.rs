@@ -28,6 +28,13 @@ pub fn multiply_add(
     faer::linalg::matmul::matmul(sum, Accum::Add, a, b, scale, threads);
 }
 
+/// A·B, of parts of matrices.
+pub fn multiplied(a: MatRef<Complex64>, b: MatRef<Complex64>) -> Matrix {
+    let mut result = Matrix::zeros(a.nrows(), b.ncols());
+    multiply_add(result.as_mut(), Complex64::ONE, a, b);
+    result
+}
+
 /// P·A = L·U, in the memory of A.
 pub struct PivotedLu {
     factors: Matrix,

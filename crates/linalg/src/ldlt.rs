@@ -42,6 +42,23 @@ pub fn factor_symmetric(matrix: &mut Matrix) -> Vec<Complex64> {
     diagonal
 }
 
+/// L⁻ᵀ and D, from the lower triangle.
+pub fn inverse_factor(mut matrix: Matrix) -> (Matrix, Vec<Complex64>) {
+    let size = matrix.nrows();
+    factor_lower(matrix.as_mut(), &PANELS);
+    let mut inverse = Matrix::identity(size, size);
+    // A column of the inverse ends at the diagonal.
+    for first in (0..size).step_by(4 * TILE) {
+        let (width, end) = ((4 * TILE).min(size - first), size.min(first + 4 * TILE));
+        let (upper, columns) = (
+            matrix.submatrix(0, 0, end, end).transpose(),
+            inverse.submatrix_mut(0, first, end, width),
+        );
+        solve_unit_upper_triangular_in_place(upper, columns, threads_for(end * end * width));
+    }
+    (inverse, (0..size).map(|i| matrix[(i, i)]).collect())
+}
+
 fn factor_lower(mut rest: MatMut<Complex64>, panels: &[usize]) {
     let Some((&panel, inner_panels)) = panels.split_first() else {
         return factor_unblocked(rest);

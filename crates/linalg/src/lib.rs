@@ -6,25 +6,33 @@
 mod block;
 mod dissection;
 mod gmres;
+mod interpolative;
 mod large;
 mod ldlt;
 mod multifrontal;
 mod orthogonal;
 mod small;
+mod symmetric_blocks;
 
-pub use block::{Block, BlockOperator, DeviceError, DeviceResult, Operator, Product, with_offsets};
+pub use block::{Block, DeviceError, DeviceResult, Operator, Product, with_offsets};
 pub use dissection::{Dissection, Rows};
 pub use gmres::{Cycle, gmres};
-pub use large::{PivotedLu, multiply_add};
-pub use ldlt::{factor_symmetric, mirror_upper, solve_symmetric, symmetric_product};
+pub use interpolative::{RealMatrix, gram, skeleton};
+pub use large::{PivotedLu, multiplied, multiply_add};
+pub use ldlt::{
+    factor_symmetric, inverse_factor, mirror_upper, solve_symmetric, symmetric_product,
+};
 pub use multifrontal::SparseFactors;
 pub use orthogonal::orthonormal_extension;
 pub use small::{
-    eigen, inverse, joined, least_squares, noise, product, singular_values, solve, stacked,
-    symmetric_eigen, transposed_product,
+    all_stacked, eigen, inverse, joined, least_squares, noise, product, singular_values, solve,
+    stacked, symmetric_eigen, transposed_product,
 };
+
+pub use symmetric_blocks::{BlockLayout, SymmetricBlocks};
 
 pub use faer::Scale;
 
 /// A dense complex matrix, stored by columns.
 pub type Matrix = faer::Mat<num_complex::Complex64>;
+pub type MatrixView<'a> = faer::MatRef<'a, num_complex::Complex64>;

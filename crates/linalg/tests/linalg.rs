@@ -62,14 +62,50 @@ proptest! {
         prop_assert!((product(&whole, &solution) - &rhs).norm_l2() < 1e-13 * rhs.norm_l2());
     }
 
+    #[test]
+    fn the_inverse_factor_makes_a_matrix_diagonal(size in 1..300usize, seed in 1.0..9.0) {
+        let matrix = symmetric(size, seed);
+        let (inverse, pivots) = inverse_factor(matrix.clone());
+        let mut diagonal = transposed_product(&inverse, &product(&matrix, &inverse));
+        (0..size).for_each(|i| diagonal[(i, i)] -= pivots[i]);
+        prop_assert!(diagonal.norm_l2() < 1e-13 * matrix.norm_l2());
+    }
+
+    /// Sources from 0 to 1 and observers from 2 to 5, with the kernel 1/distance.
+    #[test]
+    fn a_skeleton_gives_every_row(sources in 1..150usize, observers in 0..90usize, digits in 2..6) {
+        let distance = |i, j| 2.0 + 3.0 * noise(j, 0).abs() - noise(i, 1).abs();
+        let (all, tolerance) = (RealMatrix::from_fn(sources, observers, |i, j| distance(i, j).recip()), 0.1_f64.powi(digits));
+        let (chosen, weights) = skeleton(&all, tolerance);
+        prop_assert!(chosen.len() <= 2 + digits as usize);
+        for i in 0..sources {
+            let error = |j| all[(i, j)] - chosen.iter().enumerate().map(|(k, &row)| weights[(k, i)] * all[(row, j)]).sum::<f64>();
+            prop_assert!((0..observers).map(|j| error(j).powi(2)).sum::<f64>().sqrt() < 1.01 * tolerance);
+        }
+    }
+
+    /// Some groups are empty, and some have no block with themselves.
+    #[test]
+    fn blocks_multiply_as_the_whole_matrix_does(sizes in prop::collection::vec(0..9usize, 1..12), seed in 1.0..9.0) {
+        let (groups, has_block) = (sizes.len(), |a: usize, b: usize| (a * b + a + b) % 3 != 1);
+        let layout = BlockLayout::new((0..groups).map(|a| (sizes[a], (0..groups).filter(move |&b| has_block(a, b)))));
+        let (layout, group) = (std::sync::Arc::new(layout), Vec::from_iter((0..groups).flat_map(|a| vec![a; sizes[a]])));
+        let full = symmetric(group.len(), seed);
+        let whole = Matrix::from_fn(group.len(), group.len(), |i, j| full[(i, j)] * f64::from(has_block(group[i], group[j])));
+        let mut blocks = SymmetricBlocks::new(layout, |_, _| ());
+        let (whole, group) = (&whole, &group);
+        blocks.add(|j| (0..group.len()).filter(move |&i| has_block(group[i], group[j])).map(move |i| (i, whole[(i, j)])));
+        let x = scrambled(group.len(), 3, seed);
+        prop_assert!((blocks.product(&x) - product(whole, &x)).norm_l2() <= 1e-13 * whole.norm_l2());
+    }
+
     /// The last source repeats the first.
     #[test]
     fn gmres_reaches_each_goal(size in 60..200usize, seed in 1.0..9.0) {
         let matrix = Matrix::identity(size, size) + scrambled(size, size, seed) * (0.3 / size as f64);
         let distinct = scrambled(size, 2, seed + 1.0);
         let (rhs, tolerances) = (joined(&distinct, &distinct.subcols(0, 1).to_owned()), [1e-3, 1e-9, 1e-6]);
-        let halves = [0.25, 0.75].map(|scale| -> Box<dyn Operator<_>> { let part = &matrix * scale; Box::new(move |x: &Matrix| Ok(product(&part, x))) });
-        let cycle = gmres(&BlockOperator(halves.into()), &rhs, &tolerances, 20).unwrap();
+        let cycle = gmres(&|x: &Matrix| Ok(product(&matrix, x)), &rhs, &tolerances, 20).unwrap();
         let residual = product(&matrix, &cycle.solution) - &rhs;
         prop_assert!(cycle.excess <= 1.0 && residual.col_iter().zip(tolerances).all(|(left, tolerance)| left.norm_l2() < 1.01 * tolerance));
     }

@@ -28,10 +28,8 @@ pub struct Policy {
     pub omitted_share: f64,
     /// The error in S that thresholding may cause.
     pub sparse_tolerance: f64,
-    /// Of the precorrected FFT's grid.
-    pub nodes_per_wavelength: f64,
-    /// How far the precorrected FFT's short-ranged kernels reach.
-    pub grid_steps_in_range: f64,
+    /// The relative error of a skeleton's field in the hierarchical solver.
+    pub skeleton_tolerance: f64,
 }
 
 impl Accuracy {
@@ -70,9 +68,8 @@ impl Accuracy {
             omitted_share: row(1e-3, -2.25),
             // A tenth of the 0.02 that the normal mesh is meant for, and of second order like it.
             sparse_tolerance: row(0.002, -2.0),
-            // Cubic splines err to fourth order, so these keep pace with a second-order mesh.
-            nodes_per_wavelength: row(14.0, 0.5),
-            grid_steps_in_range: row(6.0, 0.5),
+            // It leaves under 0.001 in S, and falls faster than the mesh's error does.
+            skeleton_tolerance: row(1e-4, -3.0).clamp(1e-6, 1e-4),
         }
     }
 }

@@ -53,15 +53,28 @@ impl Basis {
         functions
             .sort_by_cached_key(|f| f.halves.iter().map(|half| ranks[half.cell as usize]).min());
 
-        let mut basis =
-            Self { starts: vec![0], halves: Vec::new(), crossings: Vec::new(), cells: cells.len() };
+        let mut basis = Self::in_order(cells.len(), std::iter::empty::<Vec<_>>());
         for (index, function) in functions.into_iter().enumerate() {
             let crossing = |&(port, fraction): &_| Crossing { function: index, port, fraction };
             basis.crossings.extend(function.sources.iter().map(crossing));
-            basis.halves.extend(function.halves);
-            basis.starts.push(basis.halves.len() as u32);
+            basis.push(function.halves);
         }
         basis
+    }
+
+    /// Functions that pass through no source, on so many cells.
+    pub fn in_order(
+        cells: usize,
+        functions: impl Iterator<Item: IntoIterator<Item = HalfRooftop>>,
+    ) -> Self {
+        let mut basis = Self { starts: vec![0], halves: Vec::new(), crossings: Vec::new(), cells };
+        functions.for_each(|halves| basis.push(halves));
+        basis
+    }
+
+    fn push(&mut self, halves: impl IntoIterator<Item = HalfRooftop>) {
+        self.halves.extend(halves);
+        self.starts.push(self.halves.len() as u32);
     }
 
     pub fn len(&self) -> usize {

@@ -34,12 +34,6 @@ pub struct Discretisation {
 
 impl Discretisation {
     pub fn new(model: Arc<Model>) -> Self {
-        Self::resolving(model, f64::INFINITY)
-    }
-
-    /// For a solver that gives the kernels a feature at the distance `detail`, which the radial grid
-    /// must then follow.
-    pub fn resolving(model: Arc<Model>, detail: f64) -> Self {
         let start = Instant::now();
         let Model { stack, feeds: placed, band: [_, top_frequency], .. } = &*model;
         let mesh: Vec<Cell> = model.elements.iter().map(|element| element.cell).collect();
@@ -53,7 +47,7 @@ impl Discretisation {
         let size =
             beyond.chain(mesh.iter().map(Cell::bounds)).fold(model.bounds, Rect::union).size();
         let walls = mesh.iter().filter(|cell| cell.is_wall == 1);
-        let finest = walls.map(|cell| cell.size.min_element()).fold(detail, f64::min);
+        let finest = walls.map(|cell| cell.size.min_element()).fold(f64::INFINITY, f64::min);
         let reach = 1.001 * size.x.hypot(size.y);
         let grid = RadialGrid::new(stack, &model.z_profiles, finest, *top_frequency, reach);
         let wavenumber = far_wavenumber(stack, *top_frequency);
@@ -146,7 +140,7 @@ impl Discretisation {
     }
 
     /// The ports' blocks. `feed_fields` gives the fields of currents on a feed on the first so many
-    /// cells, and `mesh_fields` those of currents on the mesh on all of its cells.
+    /// cells at least, and `mesh_fields` those of currents on the mesh on all of its cells.
     pub fn port_blocks(
         &self,
         modes: &[Modes],

@@ -77,6 +77,17 @@ impl<'a, B: Backend> Assembly<'a, B> {
         Ok(pattern.factor(&self.sparse(&pattern.entries)?.into_entries()?))
     }
 
+    /// Adds the fields inside thick metal to those on every cell of the mesh.
+    pub fn add_sections(&self, sources: Sources, fields: &mut [Field]) {
+        let (model, impedances) = (&self.discretisation.model, &self.table.impedances.sections);
+        if !model.sections.is_empty() {
+            let currents = sources.on_all(model.cells());
+            for section in &model.sections {
+                section.add_fields(impedances, &currents, sources.functions(), fields);
+            }
+        }
+    }
+
     /// `currents` are on every cell of the mesh.
     fn mesh_fields(&self, currents: &[Current]) -> DeviceResult<Vec<Field>> {
         let cells: Vec<_> = (0..self.discretisation.model.cells() as u32).collect();
@@ -94,19 +105,9 @@ impl<B: Backend> Operator<B::Block> for Assembly<'_, B> {
 
 impl<B: Backend> ImpedanceMatrix<B::Block> for Assembly<'_, B> {
     fn fields(&self, sources: Sources) -> DeviceResult<Vec<Field>> {
-        let (model, count) = (&self.discretisation.model, sources.functions());
+        let model = &self.discretisation.model;
         let mut fields = self.backend.fields(&self.reactions, sources, model.cells())?;
-        if !model.sections.is_empty() {
-            let mut currents = vec![Current::default(); fields.len()];
-            for (&cell, own) in sources.cells.iter().zip(sources.currents.chunks(count)) {
-                // A feed's cells lie beyond the mesh's.
-                let sums = currents.iter_mut().skip(cell as usize * count);
-                sums.zip(own).for_each(|(sum, current)| sum.add_scaled(1.0.into(), current));
-            }
-            for section in &model.sections {
-                section.add_fields(&self.table.impedances.sections, &currents, count, &mut fields);
-            }
-        }
+        self.add_sections(sources, &mut fields);
         Ok(fields)
     }
 

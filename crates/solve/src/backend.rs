@@ -2,12 +2,11 @@
 //!
 //! Each operation returns a value that owns its state, so no call depends on an earlier one.
 
-use crate::fft_grid::FftGrid;
 use crate::sparse::{Preconditioner, SparsePattern};
 use num_complex::Complex64;
-use planarem_linalg::{Block, DeviceResult, Matrix, Operator};
-use planarem_mom::Discretisation;
+use planarem_linalg::{Block, BlockLayout, DeviceResult, Matrix, Operator, SymmetricBlocks};
 use planarem_mom::integrals::{Field, KernelTable, Sources};
+use planarem_mom::{Basis, Discretisation};
 use std::sync::Arc;
 
 pub trait Device {
@@ -33,7 +32,6 @@ pub trait Backend: Send + 'static {
     type Reactions;
     type Dense: DenseMatrix<Self::Block> + Send;
     type Sparse: SparseMatrix<Self::Block>;
-    type Convolution: Operator<Self::Block>;
 
     fn upload(&self, vectors: Matrix) -> DeviceResult<Self::Block>;
 
@@ -61,12 +59,18 @@ pub trait Backend: Send + 'static {
         pattern: &Arc<SparsePattern>,
     ) -> DeviceResult<Self::Sparse>;
 
-    /// The part of Z that the smooth kernels with these `spectra` give, applied by FFT.
-    fn convolution(
+    /// The reactions in the blocks of `pattern`, on the host.
+    fn blocks(
         &self,
-        grid: &Arc<FftGrid>,
-        spectra: &Arc<Vec<Complex64>>,
-    ) -> DeviceResult<Self::Convolution>;
+        reactions: &Self::Reactions,
+        pattern: &Arc<BlockPattern>,
+    ) -> DeviceResult<SymmetricBlocks>;
+}
+
+/// Some functions on the mesh in groups, and the pairs of groups whose reactions are wanted.
+pub struct BlockPattern {
+    pub basis: Basis,
+    pub layout: Arc<BlockLayout>,
 }
 
 pub trait StoredMatrix<V>: Operator<V> {

@@ -111,7 +111,7 @@ fn by_inverse<B: Backend>(
     inverse: &impl Operator<B::Block>,
 ) -> Result<Currents<B::Block>, Diagnostic> {
     if system.is_low_frequency() {
-        let refined = |rhs: &B::Block| {
+        let refined = |rhs: &B::Block, _| {
             let mut x = inverse.apply(rhs)?;
             x.add_scaled(1.0, &inverse.apply(&z.residual(rhs, &x)?)?)?;
             Ok(x)

@@ -2,12 +2,15 @@
 //!
 //! The rates are fitted to the tables of `docs/performance.md`. They need only rank the solvers.
 
-use crate::pfft::Sizing;
+use crate::hierarchical::Tree;
 use planarem_mom::Model;
+use planarem_mom::integrals::NearPairs;
 use std::sync::{Arc, OnceLock};
 
-/// Below this the dense solver wins on any machine, and factors every frequency afresh.
-pub const FEWEST_FOR_PFFT: usize = 6000;
+/// Below this the dense solver is as quick, or nearly, and approximates nothing.
+pub const FEWEST_FOR_FAST: usize = 3000;
+/// Below this it factors every frequency afresh.
+const FEWEST_FOR_REUSE: usize = 6000;
 
 const COMPLEX_BYTES: f64 = 16.0;
 const PROGRAM_BYTES: f64 = 30e6;
@@ -18,16 +21,10 @@ const THREAD_SCALING: f64 = 0.85;
 /// Real operations per second in a factorisation.
 const CORE_FLOPS: f64 = 50e9;
 const GPU_FLOPS: f64 = 35e12;
-/// How many cores a GPU is worth in the dense fill, and in the precorrected FFT's fill and product.
+/// How many cores a GPU is worth in a fill.
 const GPU_CORES_IN_FILL: f64 = 250.0;
-const GPU_CORES_IN_PFFT: f64 = 200.0;
-/// Where the preconditioner reaches as far as a charge's field does, and where it reaches hardly anywhere.
-const USUAL_ITERATIONS: f64 = 25.0;
-const MOST_ITERATIONS: f64 = 600.0;
-/// A basis function lies on two cells, so it has this many times the neighbours of either.
-const FUNCTION_REACH: f64 = 1.17;
-/// The entries of the preconditioner's factors, for each of its own.
-const FILL_IN: f64 = 1.17;
+/// Of the hierarchical solver: at each frequency, with those for its start and its residual.
+const USUAL_PRODUCTS: f64 = 7.0;
 
 /// For each pair of cells across a feed.
 const MODE_SECONDS: f64 = 4.5e-5;
@@ -47,36 +44,26 @@ const UNKNOWNS_THAT_FILL_A_GPU: usize = 16_000;
 /// More streams than this only wait for the host.
 const MOST_STREAMS: usize = 8;
 
-/// What depends on the kind of mesh. Manhattan meshes have cheaper pairs, and far fewer kinds of
-/// them.
+/// For each near pair, each class of parallel rectangles and each other class: at the set-up, at each
+/// frequency, and at the peak.
+const NEAR_SECONDS: [f64; 3] = [2e-7, 2e-6, 1e-5];
+const NEAR_SECONDS_PER_SOLVE: [f64; 3] = [0.0, 3e-7, 3e-7];
+const NEAR_BYTES: [f64; 3] = [12.0, 300.0, 1100.0];
+
+/// What depends on the kind of mesh. Manhattan meshes have cheaper pairs.
 struct MeshRates {
     dense_entry_seconds: f64,
-    sparse_entry_seconds: f64,
-    near_seconds_per_unknown: f64,
-    near_bytes_per_unknown: f64,
-    bytes_per_near_pair: f64,
+    entries_per_far_pair: f64,
 }
 
-const MANHATTAN: MeshRates = MeshRates {
-    dense_entry_seconds: 8e-9,
-    sparse_entry_seconds: 3e-8,
-    near_seconds_per_unknown: 2e-5,
-    near_bytes_per_unknown: 12e3,
-    bytes_per_near_pair: 5.0,
-};
-const GENERAL: MeshRates = MeshRates {
-    dense_entry_seconds: 3e-8,
-    sparse_entry_seconds: 8e-8,
-    near_seconds_per_unknown: 7e-4,
-    near_bytes_per_unknown: 110e3,
-    bytes_per_near_pair: 100.0,
-};
+const MANHATTAN: MeshRates = MeshRates { dense_entry_seconds: 8e-9, entries_per_far_pair: 1200.0 };
+const GENERAL: MeshRates = MeshRates { dense_entry_seconds: 3e-8, entries_per_far_pair: 2500.0 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
     Dense,
     Thresholded,
-    Pfft,
+    Hierarchical,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,25 +88,35 @@ pub struct Forecast {
     pub device_bytes: u64,
 }
 
-/// Bytes that are always on the host, that are where the work is done, and that are in both places.
+/// Bytes that are always on the host, and those that are where the work is done.
 struct Memory {
     host: f64,
     working: f64,
-    both: f64,
 }
 
 pub struct CostModel {
     pub model: Arc<Model>,
-    sizing: OnceLock<Sizing>,
+    near_pairs: OnceLock<[f64; 3]>,
+    /// With its counts.
+    tree: OnceLock<(Arc<Tree>, [usize; 2])>,
 }
 
 impl CostModel {
     pub fn new(model: Model) -> Self {
-        Self { model: Arc::new(model), sizing: OnceLock::new() }
+        Self { model: Arc::new(model), near_pairs: OnceLock::new(), tree: OnceLock::new() }
     }
 
-    pub(crate) fn sizing(&self) -> &Sizing {
-        self.sizing.get_or_init(|| Sizing::new(&self.model))
+    pub(crate) fn tree(&self) -> &(Arc<Tree>, [usize; 2]) {
+        self.tree.get_or_init(|| {
+            let tree = Tree::of_mesh(&self.model);
+            let counts = tree.counts(&self.model);
+            (tree.into(), counts)
+        })
+    }
+
+    fn of_near_pairs(&self, rates: [f64; 3]) -> f64 {
+        let counts = self.near_pairs.get_or_init(|| NearPairs::forecast(&self.model.elements));
+        counts.iter().zip(rates).map(|(count, rate)| count * rate).sum()
     }
 
     /// The thresholded solver starts with a dense solve, and is forecast as one.
@@ -128,11 +125,13 @@ impl CostModel {
         let team = (work.threads.max(1) as f64).powf(THREAD_SCALING);
         let pairs = (self.model.z_profiles.len() * (self.model.z_profiles.len() + 1) / 2) as f64;
         let tables = work.solves as f64 * pairs * TABLE_SECONDS;
-        let shared =
-            (tables + rates.near_seconds_per_unknown * self.model.unknowns() as f64) / team;
-        let (seconds, Memory { host, working, both }) = match method {
+        let cores = if work.processor == Processor::Gpu { GPU_CORES_IN_FILL } else { team };
+        let shared = (tables + self.of_near_pairs(NEAR_SECONDS)) / team
+            + work.solves as f64 * self.of_near_pairs(NEAR_SECONDS_PER_SOLVE) / cores;
+        let both = self.of_near_pairs(NEAR_BYTES);
+        let (seconds, Memory { host, working }) = match method {
             Method::Dense | Method::Thresholded => self.dense(work, team, rates),
-            Method::Pfft => self.pfft(work, team, rates),
+            Method::Hierarchical => self.hierarchical(work, team, rates),
         };
         let (for_feeds, of_feeds) = self.feeds(work, team);
         let (seconds, host) = (seconds + shared + for_feeds, host + of_feeds);
@@ -163,7 +162,7 @@ impl CostModel {
             (4.0 / 3.0 * unknowns.powi(3), rates.dense_entry_seconds * unknowns.powi(2));
         let ports = 2e-6 * unknowns * columns / team;
         // Of many frequencies with many unknowns, most reuse a factor.
-        let factors = if self.model.unknowns() < FEWEST_FOR_PFFT { solves } else { solves.sqrt() };
+        let factors = if self.model.unknowns() < FEWEST_FOR_REUSE { solves } else { solves.sqrt() };
         let reuse = (solves - factors) * REUSE_SECONDS * unknowns.powi(2);
         let matrix = match work.processor {
             Processor::Cpu => (factors * flops / CORE_FLOPS + solves * fill + reuse) / team,
@@ -173,40 +172,26 @@ impl CostModel {
             // The ports' blocks, their fields on the cells, and the solutions.
             host: 15.0 * COMPLEX_BYTES * unknowns * columns,
             working: COMPLEX_BYTES * unknowns.powi(2),
-            both: rates.near_bytes_per_unknown * unknowns,
         };
         (matrix + solves * ports, memory)
     }
 
-    fn pfft(&self, work: Workload, team: f64, rates: MeshRates) -> (f64, Memory) {
-        let (model, sizing) = (&self.model, self.sizing());
-        let [cells, unknowns, columns, profiles] =
-            [model.cells(), model.unknowns(), model.columns(), model.z_profiles.len()]
-                .map(|n| n as f64);
-        let [entries, preconditioner_entries, near_pairs] =
-            sizing.neighbours.map(|count| count * unknowns.powi(2) / cells * FUNCTION_REACH);
-        let factors = FILL_IN * preconditioner_entries;
-        // Sources and fields of four components on each z-profile, and a spectrum for each pair.
-        let nodes = sizing.lattice.nodes() as f64 * (8.0 * profiles + profiles * profiles);
-        let iterations = (USUAL_ITERATIONS * model.screening / sizing.preconditioner_range)
-            .clamp(USUAL_ITERATIONS, MOST_ITERATIONS);
-        let krylov = unknowns * columns * (sizing.restart as f64).min(iterations);
-        let other_vectors = 12.0 * unknowns * columns;
-        let (indices, projections) = (14.0 * preconditioner_entries + 4.0 * entries, 600.0 * cells);
+    fn hierarchical(&self, work: Workload, team: f64, rates: MeshRates) -> (f64, Memory) {
+        let [near, far_pairs] = self.tree().1.map(|count| count as f64);
+        let (unknowns, columns) = (self.model.unknowns() as f64, self.model.columns() as f64);
+        let (solves, far) = (work.solves as f64, rates.entries_per_far_pair * far_pairs);
+        // The upper levels of a small tree have too few clusters for many threads.
+        let team = team.min((unknowns / 800.0).sqrt().max(2.0));
+        let cores = if work.processor == Processor::Gpu { GPU_CORES_IN_FILL } else { team };
+        let fill = 2.0 * rates.dense_entry_seconds * near / cores + 2e-8 * far / team;
+        let factor = 1.5e-7 * near;
+        let product = 1e-9 * (near + far) * (columns + 8.0);
+        let on_host = 5e-5 * unknowns + solves.sqrt() * factor + solves * USUAL_PRODUCTS * product;
         let memory = Memory {
-            host: COMPLEX_BYTES * (factors + other_vectors) + indices + 500.0 * cells,
-            working: COMPLEX_BYTES * (entries + nodes + krylov),
-            both: rates.bytes_per_near_pair * near_pairs + projections,
+            host: COMPLEX_BYTES * (2.0 * near + far + unknowns * (200.0 + 40.0 * columns)),
+            working: if work.processor == Processor::Gpu { COMPLEX_BYTES * near } else { 0.0 },
         };
-
-        let (setup, factorisation) = (1e-7 * entries, 1e-7 * factors);
-        let product = 1e-9 * (entries * (columns + 2.0) + 30.0 * nodes * columns);
-        let precondition = 2e-9 * (factors + (krylov + other_vectors) / 4.0) * (columns + 2.0);
-        let cores = if work.processor == Processor::Gpu { GPU_CORES_IN_PFFT } else { team };
-        let on_device = (entries * rates.sparse_entry_seconds + iterations * product) / cores;
-        let on_host = (factorisation + iterations * precondition) / team;
-        let spectra = 0.1;
-        (setup / team + work.solves as f64 * (on_device + on_host + spectra), memory)
+        (solves * fill + on_host / team, memory)
     }
 
     /// How many frequencies are worth solving at once.

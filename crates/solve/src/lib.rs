@@ -1,18 +1,17 @@
 //! Internal to planarem: solves a discretisation on a device, one frequency after another.
 //!
 //! [`select`] chooses the method and the device from a [`CostModel`], and a [`Solver`] runs them.
-//! Each method has a module (`dense`, `pfft`, `thresholded`), and is written once against
+//! Each method has a module (`dense`, `hierarchical`, `thresholded`), and is written once against
 //! [`backend::Backend`]. `docs/formulation.md` has the equations, under "Solving".
 
 mod assembly;
 pub mod backend;
 mod cpu;
 mod dense;
-pub mod fft_grid;
 mod forecast;
+mod hierarchical;
 mod history;
 mod low_frequency;
-mod pfft;
 pub mod post;
 mod probes;
 mod select;
@@ -26,9 +25,7 @@ mod worker;
 
 pub use cpu::Cpu;
 pub use forecast::{CostModel, Forecast, Method, Processor, Workload};
-pub use select::{
-    DeviceReason, Refusal, Request, Selection, fastest_on_cpu, kernel_detail, select,
-};
+pub use select::{DeviceReason, Refusal, Request, Selection, fastest_on_cpu, select};
 pub use solver::{Schedule, Solver, Statistics};
 pub use thresholded::Thresholding;
 pub use worker::Solution;

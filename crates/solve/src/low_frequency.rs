@@ -85,7 +85,9 @@ struct Terminated<'a, B: Backend, F> {
     schur_complement: Matrix,
 }
 
-impl<'a, B: Backend, F: FnMut(&B::Block) -> Result<B::Block, Diagnostic>> Terminated<'a, B, F> {
+impl<'a, B: Backend, F: FnMut(&B::Block, f64) -> Result<B::Block, Diagnostic>>
+    Terminated<'a, B, F>
+{
     fn new(system: &'a System<'a, B>, mut inverse: F) -> Result<Self, Diagnostic> {
         let (blocks, waves) = (&system.blocks, system.assembly.discretisation.model.line_ports());
         let outgoing = |all: &Matrix| all.subcols(0, waves).to_owned();
@@ -93,7 +95,7 @@ impl<'a, B: Backend, F: FnMut(&B::Block) -> Result<B::Block, Diagnostic>> Termin
         let x = if waves == 0 {
             rhs.clone()
         } else {
-            inverse(&system.assembly.backend.upload(rhs.clone())?)?.download()?
+            inverse(&system.assembly.backend.upload(rhs.clone())?, 1.0)?.download()?
         };
         let schur_complement =
             blocks.ports.submatrix(0, 0, waves, waves) - transposed_product(&rhs, &x);
@@ -113,8 +115,13 @@ impl<'a, B: Backend, F: FnMut(&B::Block) -> Result<B::Block, Diagnostic>> Termin
     }
 
     /// The unknowns for some voltages on the mesh's functions, and on the waves.
-    fn solve(&mut self, on_mesh: &B::Block, on_waves: Matrix) -> Result<Matrix, Diagnostic> {
-        let alone = (self.inverse)(on_mesh)?.download()?;
+    fn solve(
+        &mut self,
+        on_mesh: &B::Block,
+        on_waves: Matrix,
+        share: f64,
+    ) -> Result<Matrix, Diagnostic> {
+        let alone = (self.inverse)(on_mesh, share)?.download()?;
         let waves = solve_small(
             &self.schur_complement,
             &(transposed_product(&self.rhs, &alone) - on_waves),
@@ -129,12 +136,13 @@ impl<'a, B: Backend, F: FnMut(&B::Block) -> Result<B::Block, Diagnostic>> Termin
     }
 }
 
-/// `potentials_of` applies P, and `inverse` applies Z⁻¹ to nearly full precision.
+/// `potentials_of` applies P, and `inverse` applies Z⁻¹. It is told the share that its result will have in
+/// the solution, and may be as much less exact (Simoncini and Szyld, 2003).
 pub fn solve<B: Backend>(
     system: &System<B>,
     z: &impl Operator<B::Block>,
     potentials_of: impl Fn(&Matrix) -> DeviceResult<Matrix>,
-    inverse: impl FnMut(&B::Block) -> Result<B::Block, Diagnostic>,
+    inverse: impl FnMut(&B::Block, f64) -> Result<B::Block, Diagnostic>,
 ) -> Result<Currents<B::Block>, Diagnostic> {
     let Assembly { backend, discretisation, .. } = *system.assembly;
     let (basis, blocks, alpha) =
@@ -186,7 +194,7 @@ pub fn solve<B: Backend>(
             }
         }
 
-        let change = terminated.solve(&residual, at_ports.subrows(0, waves).to_owned())?;
+        let change = terminated.solve(&residual, at_ports.subrows(0, waves).to_owned(), 1.0)?;
         let q0 = unbalanced - terminated.divergence(&change);
         let sizes = norms(&q0);
         let tolerances: Vec<_> = sizes
@@ -205,7 +213,8 @@ pub fn solve<B: Backend>(
                 return best.ok_or_else(|| too_low(system.frequency));
             }
             let earlier = std::mem::replace(&mut excess, largest_ratio(&left, &tolerances));
-            let has_stalled = largest_ratio(&left, &sizes) < ENOUGH && excess > earlier / 2.0;
+            let share = largest_ratio(&left, &sizes);
+            let has_stalled = share < ENOUGH && excess > earlier / 2.0;
             let new = orthonormal_extension(std::slice::from_ref(&known.charges), left.clone())?;
             if excess <= 1.0 || has_stalled || new.ncols() == 0 || steps == MOST_STEPS {
                 break;
@@ -213,7 +222,7 @@ pub fn solve<B: Backend>(
             let potentials = potentials_of(&new)? * (1.0 - alpha);
             let on_waves = transposed_product(&terminated.divergences, &potentials);
             let responses =
-                terminated.solve(&backend.upload(basis.gradient(&potentials))?, on_waves)?;
+                terminated.solve(&backend.upload(basis.gradient(&potentials))?, on_waves, share)?;
             known = Directions {
                 products: joined(
                     &known.products,

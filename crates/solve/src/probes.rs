@@ -5,11 +5,12 @@
 
 use crate::assembly::Assembly;
 use crate::backend::{Backend, SparseMatrix};
-use crate::pfft::Sizing;
-use crate::sparse::{PreconditionerPattern, SparsePattern};
+use crate::sparse::{PreconditionerPattern, SparsePattern, squared_gap};
 use planarem_linalg::{DeviceResult, Matrix, joined, noise, product, solve, transposed_product};
 use planarem_media::REFERENCE_OHMS;
 use planarem_mom::Discretisation;
+use planarem_mom::parallel::spread;
+use rayon::prelude::*;
 
 /// A random source may be nearly orthogonal to a mode. The chance that a mode has under a thousandth
 /// of its mean residue is 3e-2 with one, 1e-3 with two, and 4e-5 with three.
@@ -18,6 +19,10 @@ const MESH_PROBES: usize = 3;
 const REACH: f64 = 0.005;
 /// The filter's centre is at least this fraction of the top frequency, near which modes are densest.
 const LOWEST_CENTRE: f64 = 1.0 / 3.0;
+
+/// The filter reaches a third as far as this many cells lie round the median one of so many samples.
+const NEIGHBOURS: usize = 75;
+const SAMPLES: usize = 31;
 
 pub struct Probes {
     /// By basis function and probe, in volts.
@@ -32,18 +37,28 @@ pub fn centre([start, stop]: [f64; 2]) -> f64 {
     (start * stop).sqrt().max(LOWEST_CENTRE * stop)
 }
 
-/// The filter needs only each cell's L and C roughly, so it reaches less far than a preconditioner.
-pub fn near_field(discretisation: &Discretisation) -> PreconditionerPattern {
-    let range = Sizing::new(&discretisation.model).preconditioner_range / 3.0;
+/// The filter needs each cell's L and C only roughly, so it takes a cell's nearest neighbours alone.
+fn near_field(discretisation: &Discretisation) -> PreconditionerPattern {
+    let (cells, model) = (discretisation.mesh_cells(), &discretisation.model);
+    let of_sample = |sample: usize| {
+        let own = &cells[sample];
+        let mut gaps: Vec<_> = cells.iter().map(|other| squared_gap(own, other)).collect();
+        let (_, gap, _) =
+            gaps.select_nth_unstable_by(NEIGHBOURS.min(cells.len() - 1), f64::total_cmp);
+        gap.sqrt()
+    };
+    let mut ranges: Vec<_> = spread(SAMPLES, cells.len()).map(of_sample).collect();
+    let (_, median, _) = ranges.select_nth_unstable_by(SAMPLES / 2, f64::total_cmp);
+    // Cells that touch are never left out.
+    let range =
+        (*median / 3.03).min(1.01 * model.screening).max(1e-6 * discretisation.smallest_cell);
     PreconditionerPattern::near_field(discretisation, SparsePattern::within(discretisation, range))
 }
 
 /// Noise without the loops and the fine ripples that would swamp the modes near the frequency of
 /// `assembly`: formulation.md (A6).
-pub fn filtered_noise<B: Backend>(
-    assembly: &Assembly<B>,
-    near: &PreconditionerPattern,
-) -> DeviceResult<Matrix> {
+pub fn filtered_noise<B: Backend>(assembly: &Assembly<B>) -> DeviceResult<Matrix> {
+    let near = &near_field(assembly.discretisation);
     let scaled =
         |potentials| assembly.with_table(assembly.table.stabilised(potentials, 0.0).into());
     let inverse = scaled(-1.0)?.preconditioner(near)?;

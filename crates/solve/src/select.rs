@@ -2,7 +2,8 @@
 
 use crate::backend::Device;
 use crate::cpu::Cpu;
-use crate::forecast::{CostModel, FEWEST_FOR_PFFT, Forecast, Method, Processor, Workload};
+use crate::forecast::{CostModel, FEWEST_FOR_FAST, Forecast, Method, Processor, Workload};
+use crate::hierarchical::Outline;
 use crate::solver::{Schedule, Solver};
 use crate::thresholded::Thresholding;
 use planarem_mom::{Diagnostic, Discretisation};
@@ -17,6 +18,8 @@ pub struct Request {
     pub method: Option<Method>,
     pub processor: Option<Processor>,
     pub thresholding: Thresholding,
+    /// The lowest frequency that will be solved, and the highest.
+    pub band: [f64; 2],
     pub solves: usize,
     /// How many problems like this one gain from one start of a GPU.
     pub variants: usize,
@@ -52,8 +55,8 @@ pub enum Refusal {
 /// solver in every table of the benchmark, so it must be asked for.
 fn candidates(costs: &CostModel, request: &Request, processor: Processor) -> Vec<Forecast> {
     let work = Workload { solves: request.solves, threads: request.threads, processor };
-    let contender = (request.method.is_none() && costs.model.unknowns() >= FEWEST_FOR_PFFT)
-        .then_some(Method::Pfft);
+    let contender = (request.method.is_none() && costs.model.unknowns() >= FEWEST_FOR_FAST)
+        .then_some(Method::Hierarchical);
     let methods = [request.method.unwrap_or(Method::Dense)].into_iter().chain(contender);
     let mut forecasts: Vec<_> = methods.map(|method| costs.forecast(method, work)).collect();
     forecasts.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
@@ -65,13 +68,6 @@ pub fn fastest_on_cpu(costs: &CostModel, request: &Request) -> Result<Forecast, 
     let all = candidates(costs, request, Processor::Cpu);
     let smallest = all.iter().fold(all[0], |a, &b| if b.host_bytes < a.host_bytes { b } else { a });
     all.into_iter().find(|forecast| forecast.host_bytes <= request.free_host_bytes).ok_or(smallest)
-}
-
-/// The distance that the kernels' radial grid must resolve. The precorrected FFT splits them at its
-/// range, which on a chip may be far below any thickness of the stack.
-pub fn kernel_detail(costs: &CostModel, request: &Request) -> f64 {
-    let (Ok(likely) | Err(likely)) = fastest_on_cpu(costs, request);
-    if likely.method == Method::Pfft { costs.sizing().range } else { f64::INFINITY }
 }
 
 /// `start_gpu` is called only if a GPU is wanted.
@@ -138,7 +134,11 @@ fn selection<G>(
         workers: costs.concurrency(work).min(room as usize).min(request.solves).max(1),
         steps_per_factor: costs.steps_per_factor(processor),
         thresholding: request.thresholding,
-        sizing: (chosen.method == Method::Pfft).then(|| *costs.sizing()),
+        outline: (chosen.method == Method::Hierarchical).then(|| Outline {
+            tree: costs.tree().0.clone(),
+            band: request.band,
+            solves_on_cpu: if processor == Processor::Cpu { request.solves } else { 0 },
+        }),
     };
     let runner_up =
         candidates(costs, request, processor).into_iter().find(|f| f.method != chosen.method);
@@ -152,8 +152,8 @@ impl<G: Device> Selection<G> {
 
     pub fn solver(&self, discretisation: Arc<Discretisation>) -> Result<Solver, Diagnostic> {
         match &self.gpu {
-            Some(gpu) => Solver::new(discretisation, gpu, self.schedule),
-            None => Solver::new(discretisation, &Cpu, self.schedule),
+            Some(gpu) => Solver::new(discretisation, gpu, &self.schedule),
+            None => Solver::new(discretisation, &Cpu, &self.schedule),
         }
     }
 }

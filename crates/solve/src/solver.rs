@@ -2,8 +2,8 @@
 
 use crate::backend::Device;
 use crate::forecast::Method;
+use crate::hierarchical::{Hierarchy, Outline};
 use crate::history::History;
-use crate::pfft::{Pfft, Sizing};
 use crate::post::{Loads, Response};
 use crate::probes::{self, Probes};
 use crate::sparse::SparsePattern;
@@ -18,7 +18,6 @@ use rayon::prelude::*;
 use std::sync::Arc;
 
 /// How a device is to be used.
-#[derive(Clone, Copy, Debug)]
 pub struct Schedule {
     pub method: Method,
     /// How many frequencies are solved at once.
@@ -26,8 +25,8 @@ pub struct Schedule {
     /// How many steps with an earlier factor take as long as a new factorisation.
     pub steps_per_factor: usize,
     pub thresholding: Thresholding,
-    /// If the method is the precorrected FFT.
-    pub(crate) sizing: Option<Sizing>,
+    /// If the method is the hierarchical one.
+    pub(crate) outline: Option<Outline>,
 }
 
 /// What a solver has done so far.
@@ -68,20 +67,21 @@ impl Solver {
     pub fn new(
         discretisation: Arc<Discretisation>,
         device: &impl Device,
-        schedule: Schedule,
+        schedule: &Schedule,
     ) -> Result<Self, Diagnostic> {
         let mut timings = Timings::default();
         timings.add(Phase::Setup, discretisation.seconds);
-        let (pfft, backends) = timings.time(Phase::Setup, || {
-            let pfft = schedule.sizing.map(|sizing| Pfft::new(&discretisation, &sizing));
-            (pfft, device.backends(&discretisation, schedule.workers))
+        let (hierarchy, backends) = timings.time(Phase::Setup, || {
+            let hierarchy =
+                schedule.outline.as_ref().map(|own| Hierarchy::new(&discretisation, own));
+            (hierarchy.transpose(), device.backends(&discretisation, schedule.workers))
         });
         let workers = backends?.into_iter().map(|backend| -> Box<dyn Worker> {
             Box::new(WorkerOn::new(backend, discretisation.clone(), schedule.steps_per_factor))
         });
         let mut solver = Self {
             workers: workers.collect(),
-            strategy: pfft.map_or(Strategy::Dense, Strategy::Pfft),
+            strategy: hierarchy?.map_or(Strategy::Dense, |own| Strategy::Hierarchical(own.into())),
             discretisation,
             history: History::default(),
             probes: None,
@@ -115,12 +115,9 @@ impl Solver {
     /// Adds the probes' responses to later solutions, for a search for the resonances in `band`.
     /// `references` are the ohms that the ports are ended in.
     pub fn start_probing(&mut self, band: [f64; 2], references: &[f64]) -> Result<(), Diagnostic> {
-        let Self { discretisation, strategy, workers, .. } = self;
+        let Self { discretisation, workers, .. } = self;
         let frequency = probes::centre(band).max(discretisation.model.band[0]);
-        let voltages = self.timings.time(Phase::Setup, || match strategy {
-            Strategy::Pfft(pfft) => workers[0].probes(frequency, &pfft.preconditioner),
-            _ => workers[0].probes(frequency, &probes::near_field(discretisation)),
-        })?;
+        let voltages = self.timings.time(Phase::Setup, || workers[0].probes(frequency))?;
         self.probes = Some(Probes::new(voltages, band[1], references));
         // A calibration has solved the top frequency without them.
         self.at_ends[1] = None;
@@ -178,7 +175,7 @@ impl Solver {
         let (method, threshold) = match &self.strategy {
             Strategy::Dense => (Method::Dense, None),
             Strategy::Thresholded(t) => (Method::Thresholded, Some((t.pattern.clone(), t.error))),
-            Strategy::Pfft(_) => (Method::Pfft, None),
+            Strategy::Hierarchical(_) => (Method::Hierarchical, None),
         };
         let most_iterations = (method != Method::Dense).then_some(self.most_iterations);
         Statistics { method, most_iterations, threshold, seconds: timings.named() }

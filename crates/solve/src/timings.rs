@@ -8,7 +8,7 @@ pub enum Phase {
     Green,
     Ports,
     Fill,
-    /// Filling and factoring the precorrected FFT's preconditioner.
+    /// The hierarchical solver's approximate factors.
     Preconditioner,
     Solve,
     /// Checking approximate solutions against the whole matrix.

@@ -3,16 +3,16 @@
 use crate::assembly::Assembly;
 use crate::backend::Backend;
 use crate::dense::DenseSolver;
+use crate::hierarchical::{HierarchicalSolver, Hierarchy};
 use crate::history::History;
-use crate::pfft::{self, Pfft};
 use crate::post::{Loads, Response};
 use crate::probes::{self, Probes};
-use crate::sparse::PreconditionerPattern;
 use crate::system::{Currents, Kernels, System};
 use crate::thresholded::{Thresholded, Thresholding};
 use crate::timings::{Phase, Timings};
 use planarem_codes::Code;
 use planarem_linalg::{Block, Matrix};
+use planarem_mom::integrals::Sources;
 use planarem_mom::ports::LineParameters;
 use planarem_mom::{Diagnostic, Discretisation};
 use std::sync::Arc;
@@ -21,7 +21,13 @@ use std::sync::Arc;
 pub enum Strategy {
     Dense,
     Thresholded(Thresholded),
-    Pfft(Pfft),
+    Hierarchical(Box<Hierarchy>),
+}
+
+impl Strategy {
+    fn hierarchy(&self) -> Option<&Hierarchy> {
+        if let Self::Hierarchical(hierarchy) = self { Some(hierarchy) } else { None }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +71,7 @@ pub trait Worker: Send {
     ) -> Result<(Solution, Option<Thresholded>), Diagnostic>;
 
     /// The voltages of the mesh's probes, which favour the modes near `frequency`.
-    fn probes(&self, frequency: f64, near: &PreconditionerPattern) -> Result<Matrix, Diagnostic>;
+    fn probes(&self, frequency: f64) -> Result<Matrix, Diagnostic>;
 
     fn timings(&self) -> &Timings;
 }
@@ -74,13 +80,20 @@ pub struct WorkerOn<B: Backend> {
     backend: B,
     discretisation: Arc<Discretisation>,
     dense: DenseSolver<B>,
+    hierarchical: HierarchicalSolver,
     timings: Timings,
 }
 
 impl<B: Backend> WorkerOn<B> {
     pub fn new(backend: B, discretisation: Arc<Discretisation>, steps_per_factor: usize) -> Self {
         let dense = DenseSolver::new(steps_per_factor);
-        Self { backend, discretisation, dense, timings: Timings::default() }
+        Self {
+            backend,
+            discretisation,
+            dense,
+            hierarchical: <_>::default(),
+            timings: Timings::default(),
+        }
     }
 
     /// Solves the system, and lends it to `look` with its currents.
@@ -89,31 +102,24 @@ impl<B: Backend> WorkerOn<B> {
         Task { frequency, strategy, history, probes }: Task,
         look: impl FnOnce(&System<B>, Currents<B::Block>, &mut DenseSolver<B>) -> Result<T, Diagnostic>,
     ) -> Result<T, Diagnostic> {
-        let Self { backend, discretisation, dense, timings } = self;
+        let Self { backend, discretisation, dense, hierarchical, timings } = self;
         let kernels = timings.time(Phase::Green, || Kernels::new(discretisation, frequency))?;
         let table = kernels.scaled_table.clone();
         let assembly =
             &timings.time(Phase::Fill, || Assembly::new(backend, discretisation, table))?;
         let probes = probes.and_then(|probes| probes.voltages(frequency));
         let system;
-        let mut currents = if let Strategy::Pfft(pfft) = strategy {
-            let preconditioner = timings
-                .time(Phase::Preconditioner, || assembly.preconditioner(&pfft.preconditioner))?;
-            let z = timings.time(Phase::Fill, || pfft.matrix(assembly))?;
-            system = timings.time(Phase::Ports, || System::new(&kernels, assembly, &z, probes))?;
-            let earlier = history.nearest(frequency, discretisation.model.unknowns());
-            // The Krylov space keeps its size, whatever the probes add to each step.
-            let restart =
-                (pfft.restart * system.port_columns()).div_ceil(system.blocks.rhs.width());
-            let mut currents = timings.time(Phase::Solve, || {
-                pfft::solve(&system, &z, &preconditioner, earlier, restart)
+        let mut currents = if let Some(hierarchy) = strategy.hierarchy() {
+            let z = timings.time(Phase::Fill, || hierarchy.matrix(assembly))?;
+            system = timings.time(Phase::Ports, || {
+                let feed_fields = hierarchy.feed_fields(discretisation, &kernels.table);
+                System::new(&kernels, assembly, &z, feed_fields, probes)
             })?;
-            let doubt = timings.time(Phase::Check, || pfft::review(&system, &z, &currents))?;
-            currents.warnings.extend(doubt);
-            currents
+            hierarchical.solve(&system, &z, history, timings)?
         } else {
-            system =
-                timings.time(Phase::Ports, || System::new(&kernels, assembly, assembly, probes))?;
+            system = timings.time(Phase::Ports, || {
+                System::new(&kernels, assembly, assembly, None::<fn(Sources) -> _>, probes)
+            })?;
             match strategy {
                 Strategy::Thresholded(sparse) if !system.is_low_frequency() => {
                     dense.release();
@@ -151,8 +157,7 @@ fn solution<B: Backend>(system: &System<B>, currents: Currents<B::Block>) -> Sol
 impl<B: Backend> Worker for WorkerOn<B> {
     fn solve(&mut self, task: Task) -> Result<(Solution, Option<Matrix>), Diagnostic> {
         self.with_currents(task, |system, currents, dense| {
-            let is_iterative =
-                matches!(task.strategy, Strategy::Pfft(_)) && !system.is_low_frequency();
+            let is_iterative = task.strategy.hierarchy().is_some() && !system.is_low_frequency();
             let x =
                 (is_iterative || dense.will_reuse()).then(|| currents.x.download()).transpose()?;
             Ok((solution(system, currents), x))
@@ -160,10 +165,9 @@ impl<B: Backend> Worker for WorkerOn<B> {
     }
 
     fn response(&mut self, task: Task, loads: Loads) -> Result<Response, Diagnostic> {
-        let pfft = if let Strategy::Pfft(pfft) = task.strategy { Some(pfft) } else { None };
         self.with_currents(task, |system, currents, dense| {
             dense.release();
-            Response::new(system, currents, pfft, loads)
+            Response::new(system, currents, task.strategy.hierarchy(), loads)
         })
     }
 
@@ -184,10 +188,10 @@ impl<B: Backend> Worker for WorkerOn<B> {
         })
     }
 
-    fn probes(&self, frequency: f64, near: &PreconditionerPattern) -> Result<Matrix, Diagnostic> {
+    fn probes(&self, frequency: f64) -> Result<Matrix, Diagnostic> {
         let table = Kernels::new(&self.discretisation, frequency)?.scaled_table;
         let assembly = Assembly::new(&self.backend, &self.discretisation, table)?;
-        Ok(probes::filtered_noise(&assembly, near)?)
+        Ok(probes::filtered_noise(&assembly)?)
     }
 
     fn timings(&self) -> &Timings {

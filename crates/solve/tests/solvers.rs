@@ -2,12 +2,13 @@
 
 use num_complex::Complex64;
 use planarem_codes::Code;
-use planarem_linalg::{DeviceResult, Matrix, Operator};
+use planarem_linalg::{DeviceResult, Matrix, Operator, SymmetricBlocks};
 use planarem_media::{Boundary, Dielectric, DielectricLayer, Stack};
 use planarem_mom::integrals::{Field, KernelTable, Sources};
 use planarem_mom::*;
-use planarem_solve::backend::{Backend, DenseMatrix, Device, Iterated, SparseMatrix, StoredMatrix};
-use planarem_solve::fft_grid::FftGrid;
+use planarem_solve::backend::{
+    Backend, BlockPattern, DenseMatrix, Device, Iterated, SparseMatrix, StoredMatrix,
+};
 use planarem_solve::sparse::{Preconditioner, SparsePattern};
 use planarem_solve::*;
 use std::sync::Arc;
@@ -46,7 +47,6 @@ impl Backend for Rigged<Real> {
     type Reactions = <Real as Backend>::Reactions;
     type Dense = Rigged<<Real as Backend>::Dense>;
     type Sparse = Rigged<<Real as Backend>::Sparse>;
-    type Convolution = <Real as Backend>::Convolution;
 
     fn upload(&self, vectors: Matrix) -> DeviceResult<Matrix> {
         Ok(vectors)
@@ -67,13 +67,14 @@ impl Backend for Rigged<Real> {
     fn sparse(&self, by: &Self::Reactions, at: &Arc<SparsePattern>) -> DeviceResult<Self::Sparse> {
         Ok(Rigged(self.0.clone(), self.1.sparse(by, at)?))
     }
-    fn convolution(
+    fn blocks(
         &self,
-        grid: &Arc<FftGrid>,
-        spectra: &Arc<Vec<Complex64>>,
-    ) -> DeviceResult<Self::Convolution> {
-        let poison = if self.0.never_converges { f64::NAN } else { 1.0 };
-        self.1.convolution(grid, &Arc::new(spectra.iter().map(|value| value * poison).collect()))
+        by: &Self::Reactions,
+        at: &Arc<BlockPattern>,
+    ) -> DeviceResult<SymmetricBlocks> {
+        let mut blocks = self.1.blocks(by, at)?;
+        blocks.strips[0] *= if self.0.never_converges { f64::NAN } else { 1.0 };
+        Ok(blocks)
     }
 }
 
@@ -150,6 +151,7 @@ const FREE_CHOICE: Request = Request {
     method: None,
     processor: None,
     thresholding: Thresholding { tolerance: None, jacobi: false },
+    band: [5e9, 8e9],
     solves: 1,
     variants: 1,
     threads: 1,
@@ -202,8 +204,8 @@ fn no_convergence_is_announced_and_solved_densely() {
 
 #[test]
 fn a_fast_solve_that_does_not_converge_gives_no_result() {
-    let outcome =
-        solver(&Rig { never_converges: true, ..Rig::default() }, Method::Pfft, 0).solve(&BAND);
+    let outcome = solver(&Rig { never_converges: true, ..Rig::default() }, Method::Hierarchical, 0)
+        .solve(&BAND);
     assert_eq!(outcome.unwrap_err().code, Code::SolverFailed);
 }
 
@@ -227,8 +229,8 @@ fn the_choice_follows_the_memory() {
             select(&costs, &request, || Ok(Rig { free_bytes: Some(free_bytes), ..Rig::default() }));
         found.map(|found| (found.gpu.is_some(), found.schedule.method))
     };
-    assert_eq!(choose(request, matrix / 2), Ok((true, Method::Pfft)));
-    assert_eq!(choose(request, 1000), Ok((false, Method::Pfft)));
+    assert_eq!(choose(request, matrix / 2), Ok((true, Method::Hierarchical)));
+    assert_eq!(choose(request, 1000), Ok((false, Method::Hierarchical)));
     let dense = Request { method: Some(Method::Dense), ..request };
     assert_eq!(choose(dense, 2 * matrix), Ok((true, Method::Dense)));
     let refusal = choose(Request { free_host_bytes: matrix / 2, ..dense }, 1000);

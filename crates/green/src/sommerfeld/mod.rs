@@ -12,7 +12,9 @@ pub(crate) use band::Band;
 use band_sum::BandSum;
 pub(crate) use contour::Singularities;
 use contour::{Point, Rule, Wave, contour};
+use lanes::LANES;
 use num_complex::Complex64;
+use planarem_linalg::{Matrix, product};
 use std::array::from_fn;
 
 const ZERO: Complex64 = Complex64::ZERO;
@@ -53,26 +55,33 @@ pub(crate) fn over_band<const N: usize>(
     sum.finish()
 }
 
-/// [`over_band`] for a number of functions that is not known when compiling.
+/// [`over_band`] for many functions, by function and distance. The waves are evaluated once, and the sums
+/// are one product of matrices.
 pub(crate) fn many_over_band(
     spectral: impl Fn(Complex64) -> Vec<Complex64>,
     singularities: Singularities,
     band: Band,
-) -> Vec<Vec<Complex64>> {
-    // Functions that share the evaluation of each wave. The number does not change the result.
-    const AT_ONCE: usize = 8;
+) -> Matrix {
     let points = contour(singularities, Rule::TABLE, [band.first, band.last()]);
-    let values: Vec<_> = points.iter().map(|point| spectral(point.wavenumber.powi(2))).collect();
-    let (count, mut rows) = (values[0].len(), vec![Vec::new(); band.count]);
-    for first in (0..count).step_by(AT_ONCE) {
-        let mut sum = BandSum::<AT_ONCE>::new(band);
-        for (point, values) in points.iter().zip(&values) {
-            let amplitude = |i| values.get(first + i).map_or(ZERO, |value| value * point.weight);
-            sum.add(point.wave, point.wavenumber, from_fn(amplitude));
+    let mut waves = Matrix::zeros(band.count, points.len());
+    for (first, points) in (0..).step_by(LANES).zip(points.chunks(LANES)) {
+        let mut sum = BandSum::<LANES>::new(band);
+        for (own, point) in points.iter().enumerate() {
+            sum.add(
+                point.wave,
+                point.wavenumber,
+                from_fn(|i| if i == own { point.weight } else { ZERO }),
+            );
         }
-        for (row, sums) in rows.iter_mut().zip(sum.finish()) {
-            row.extend(sums.into_iter().take(count - first));
+        for (row, sums) in sum.finish().into_iter().enumerate() {
+            (0..points.len()).for_each(|own| waves[(row, first + own)] = sums[own]);
         }
     }
-    rows
+    let mut values = Matrix::new();
+    for (column, point) in points.iter().enumerate() {
+        let own = spectral(point.wavenumber.powi(2));
+        values.resize_with(own.len(), points.len(), |_, _| ZERO);
+        values.col_as_slice_mut(column).copy_from_slice(&own);
+    }
+    product(&values, &waves.transpose().to_owned())
 }

@@ -42,7 +42,7 @@ impl Key {
     }
 }
 
-fn are_parallel(a: &Element, b: &Element) -> bool {
+pub fn are_parallel(a: &Element, b: &Element) -> bool {
     a.outline.is_none() && b.outline.is_none() && turn(&a.cell, &b.cell)[1].abs() < PARALLEL
 }
 

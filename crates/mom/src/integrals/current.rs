@@ -41,6 +41,17 @@ impl Sources<'_> {
     pub fn functions(&self) -> usize {
         self.currents.len() / self.cells.len()
     }
+
+    /// The currents on each of the first so many cells. A feed's cells lie beyond the mesh's.
+    pub fn on_all(&self, cells: usize) -> Vec<Current> {
+        let count = self.functions();
+        let mut currents = vec![Current::default(); cells * count];
+        for (&cell, own) in self.cells.iter().zip(self.currents.chunks(count)) {
+            let sums = currents.iter_mut().skip(cell as usize * count);
+            sums.zip(own).for_each(|(sum, current)| sum.add_scaled(Complex64::ONE, current));
+        }
+        currents
+    }
 }
 
 macro_rules! vector_space {

@@ -215,7 +215,8 @@ impl PairMoments<'_> {
 
     #[inline(always)]
     fn of_near<const MANHATTAN: bool>(&self, test: usize, source: usize) -> Moments {
-        let moments = self.near.find(test, source).oriented(self.near_moments);
+        let pair = self.near.find(test, source);
+        let moments = pair.oriented(self.near_moments[pair.class()]);
         if MANHATTAN {
             moments
         } else {

@@ -1,10 +1,11 @@
 //! The pairs of cells too close for a Taylor series. Congruent pairs share one set of weights.
 
-use super::congruence::{Key, SWAPPED, integrate};
+use super::cell::turn;
+use super::congruence::{Key, SWAPPED, are_parallel, integrate};
 use super::table::{Kind, pair_number};
 use super::weights::{MOMENTS, NodeWeights, WeightSpan};
 use super::{Cell, Element, FIRST_MOMENT_WEIGHT, KernelTable, Moments};
-use crate::parallel::{filled, split};
+use crate::parallel::{filled, split, spread};
 use crate::vectorised;
 use bytemuck::{Pod, Zeroable};
 use num_complex::Complex64;
@@ -23,6 +24,7 @@ const CLASSES_PER_TASK: usize = 4096;
 /// Cells are classified in at most this many batches, whatever the number of threads.
 const BATCHES: usize = 16;
 const FEWEST_IN_BATCH: usize = 512;
+const SAMPLES: usize = 251;
 
 #[inline(always)]
 pub fn are_near(a: &Cell, b: &Cell) -> bool {
@@ -42,8 +44,13 @@ pub struct Neighbour {
 
 impl Neighbour {
     #[inline(always)]
-    pub fn oriented(self, classes: &[Moments]) -> Moments {
-        let mut moments = classes[self.code as usize / 8];
+    pub fn class(self) -> usize {
+        self.code as usize / 8
+    }
+
+    /// From the moments of its class.
+    #[inline(always)]
+    pub fn oriented(self, mut moments: Moments) -> Moments {
         for axis in 0..2 {
             if self.code & (1 << axis) != 0 {
                 moments = moments.mirrored(axis);
@@ -148,6 +155,29 @@ impl NearPairs {
         Self { starts, neighbours, classes: classes.collect(), weights }
     }
 
+    /// About how many pairs there are in both orders, how many classes of parallel rectangles, and how
+    /// many other classes. It goes by a sample of the cells.
+    pub fn forecast(elements: &[Element]) -> [f64; 3] {
+        let of_sample = |own: usize| {
+            let (own, mut counts, mut copies) = (&elements[own], [0.0; 3], 0.0_f64);
+            for other @ Element { cell, .. } in elements {
+                if are_near(&own.cell, cell) {
+                    counts[if are_parallel(own, other) { 1 } else { 2 }] += 1.0;
+                }
+                let is_alike =
+                    (cell.size - own.cell.size).length() < 1e-6 * cell.size.min_element();
+                copies += f64::from(is_alike && cell.z_profile == own.cell.z_profile);
+            }
+            // Copies of a cell have only some of their neighbours in common.
+            let share = 0.5 / copies.sqrt();
+            [counts[1] + counts[2], share * counts[1], share * counts[2]]
+        };
+        let samples: Vec<_> = spread(SAMPLES, elements.len()).map(of_sample).collect();
+        from_fn(|i| {
+            samples.iter().map(|own| own[i]).sum::<f64>() * elements.len() as f64 / SAMPLES as f64
+        })
+    }
+
     #[inline(always)]
     pub fn of(&self, cell: usize) -> &[Neighbour] {
         &self.neighbours[self.starts[cell] as usize..self.starts[cell + 1] as usize]
@@ -164,6 +194,25 @@ impl NearPairs {
     pub fn evaluate(&self, table: &KernelTable) -> Vec<Moments> {
         let of_class = |class: &Class| vectorised!(self.moments(class, table));
         self.classes.par_iter().with_min_len(CLASSES_PER_TASK).map(of_class).collect()
+    }
+
+    /// Of one pair, near or not, where too few are needed to evaluate every class.
+    #[inline(always)]
+    pub fn of_pair(
+        &self,
+        cells: &[Cell],
+        [test, source]: [usize; 2],
+        table: &KernelTable,
+    ) -> Moments {
+        let (a, b) = (&cells[test], &cells[source]);
+        if !are_near(a, b) {
+            return table.far_moments::<false>(a, b);
+        }
+        let pair = self.find(test, source);
+        Moments {
+            turn: turn(a, b),
+            ..pair.oriented(self.moments(&self.classes[pair.class()], table))
+        }
     }
 
     #[inline(always)]

@@ -2,11 +2,13 @@
 
 use super::cell::turn;
 use super::{Cell, FIRST_MOMENT_WEIGHT, Moments};
+use crate::vectorised;
 use num_complex::Complex64;
 use planarem_geometry::{Vector, in_frame};
 use planarem_green::{PairTable, RadialGrid, STENCIL};
 use planarem_linalg::Matrix;
 use planarem_media::{VACUUM_IMPEDANCE, vacuum_wavenumber};
+use rayon::prelude::*;
 use std::array::from_fn;
 use std::f64::consts::PI;
 use std::sync::Arc;
@@ -56,8 +58,12 @@ pub struct MetalImpedances {
 
 #[inline(always)]
 pub fn pair_number(a: &Cell, b: &Cell) -> usize {
-    let (lower, upper) =
-        (a.z_profile.min(b.z_profile) as usize, a.z_profile.max(b.z_profile) as usize);
+    pair_of_profiles([a.z_profile, b.z_profile])
+}
+
+#[inline(always)]
+fn pair_of_profiles([a, b]: [u32; 2]) -> usize {
+    let (lower, upper) = (a.min(b) as usize, a.max(b) as usize);
     upper * (upper + 1) / 2 + lower
 }
 
@@ -165,20 +171,26 @@ impl KernelTable {
         samples: Vec<Lanes>,
         impedances: Arc<MetalImpedances>,
     ) -> Self {
-        let mut intervals = Vec::with_capacity(samples.len());
-        for samples in samples.chunks(grid.nodes().len()) {
-            intervals.extend(grid.nodes().windows(2).enumerate().map(|(index, ends)| {
+        let of_table = |samples: &[Lanes], intervals: &mut [Interval]| {
+            vectorised!(for (index, interval) in intervals.iter_mut().enumerate() {
                 let stencil =
                     grid.cardinals(index).iter().zip(&samples[grid.stencil_start(index)..]);
-                let coefficients = from_fn(|power| {
-                    let scale = (ends[1] - ends[0]).powi(-(power as i32));
-                    from_fn(|lane| {
-                        scale * stencil.clone().map(|(c, s)| c[power] * s[lane]).sum::<f64>()
-                    })
-                });
-                Interval { coefficients, start: ends[0], padding: [0.0; 3] }
-            }));
-        }
+                let (start, mut scale) = (grid.nodes()[index], 1.0);
+                let per_width = (grid.nodes()[index + 1] - start).recip();
+                for (power, coefficient) in interval.coefficients.iter_mut().enumerate() {
+                    for (cardinal, sample) in stencil.clone() {
+                        *coefficient = from_fn(|i| coefficient[i] + cardinal[power] * sample[i]);
+                    }
+                    (*coefficient, scale) =
+                        (coefficient.map(|lane| scale * lane), scale * per_width);
+                }
+                interval.start = start;
+            })
+        };
+        let nodes = grid.nodes().len();
+        let mut intervals = bytemuck::zeroed_vec(samples.len() / nodes * (nodes - 1));
+        let tables = samples.par_chunks(nodes).zip(intervals.par_chunks_mut(nodes - 1));
+        tables.with_min_len(16).for_each(|(samples, intervals)| of_table(samples, intervals));
         Self {
             intervals_per_table: grid.nodes().len() - 1,
             grid,
@@ -189,41 +201,40 @@ impl KernelTable {
         }
     }
 
-    /// The same with other samples, each from its table's number, its distance and itself.
-    pub fn with_samples(&self, change: impl Fn(usize, f64, Lanes) -> Lanes) -> Self {
-        let nodes = self.grid.nodes();
-        let changed =
-            |(i, &sample): (usize, _)| change(i / nodes.len(), nodes[i % nodes.len()], sample);
-        let samples = (0_usize..).zip(&self.samples).map(changed).collect();
-        Self::interpolating(self.grid.clone(), self.pairs, samples, self.impedances.clone())
-    }
-
     /// The same with every potential of a charge times `scale`, and no surface of less than `least_ohms`.
     pub fn stabilised(&self, scale: f64, least_ohms: f64) -> Self {
         let MetalImpedances { surfaces, sections } = &*self.impedances;
         let surfaces =
             surfaces.iter().map(|ohms| ohms + (least_ohms - ohms.norm()).max(0.0)).collect();
-        let scaled = |table, _, sample @ [a, b, re, im]: Lanes| {
-            if table < self.pairs { [a, b, re * scale, im * scale] } else { sample }
-        };
-        Self {
-            impedances: MetalImpedances { surfaces, sections: sections.clone() }.into(),
-            ..self.with_samples(scaled)
+        let mut samples = self.samples.clone();
+        for [_, _, re, im] in &mut samples[..self.pairs * self.grid.nodes().len()] {
+            (*re, *im) = (scale * *re, scale * *im);
         }
+        let impedances = MetalImpedances { surfaces, sections: sections.clone() }.into();
+        Self::interpolating(self.grid.clone(), self.pairs, samples, impedances)
     }
 
-    /// The number of tables, of all kinds together.
-    pub fn count(&self) -> usize {
-        self.samples.len() / self.grid.nodes().len()
+    #[inline(always)]
+    pub fn number(&self, kind: Kind, z_profiles: [u32; 2]) -> usize {
+        kind as usize * self.pairs + pair_of_profiles(z_profiles)
     }
 
-    /// The kernels of one table. Beyond the grid they keep their last values.
+    /// The kernels of one table. Beyond the grid they keep their last values, and so they do near 0,
+    /// where only those of separate z-profiles are finite.
+    #[inline(always)]
     pub fn value(&self, table: usize, distance: f64) -> Lanes {
         let nodes = self.grid.nodes();
-        let distance = distance.min(nodes[nodes.len() - 1] * (1.0 - 1e-9));
+        let distance = distance.max(1e-3 * nodes[1]).min(nodes[nodes.len() - 1] * (1.0 - 1e-9));
         self.intervals[table * (nodes.len() - 1) + self.grid.locate(distance).0]
             .differentiate(distance, 1.0 / distance)
             .value
+    }
+
+    /// By table, the largest magnitude of ρ·kernel.
+    pub fn largest_samples(&self) -> Vec<Lanes> {
+        let largest = |most: Lanes, sample: &Lanes| from_fn(|i| most[i].max(sample[i].abs()));
+        let tables = self.samples.chunks(self.grid.nodes().len());
+        tables.map(|samples| samples.iter().fold([0.0; 4], largest)).collect()
     }
 
     /// ρ·kernel at each node.

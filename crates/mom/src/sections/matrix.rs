@@ -2,7 +2,7 @@
 
 use super::{Section, weighed};
 use crate::basis::Basis;
-use crate::parallel::{filled, split};
+use crate::parallel::{filled, split, starts};
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
 use rayon::prelude::*;
@@ -75,6 +75,11 @@ impl SectionMatrix {
     pub fn entries(&self) -> impl Iterator<Item = [usize; 2]> {
         (0..self.rows.len())
             .flat_map(|row| self.columns(row).iter().map(move |&column| [row, column as usize]))
+    }
+
+    /// Where each row's entries start, and where the last one's end.
+    pub fn starts(&self) -> Vec<usize> {
+        starts(self.rows.iter().map(|(_, columns)| columns.len()))
     }
 
     /// The value of each entry, from the impedances of each shape.

@@ -1,7 +1,8 @@
 //! Fills Z tile by tile, integrating each pair of cells once for all the rooftops on it.
 
+use crate::backend::BlockPattern;
 use num_complex::Complex64;
-use planarem_linalg::Matrix;
+use planarem_linalg::{Matrix, SymmetricBlocks};
 use planarem_mom::Basis;
 use planarem_mom::integrals::{Batch, Field, HalfRooftop, Moments, PairMoments};
 use planarem_mom::vectorised;
@@ -28,10 +29,9 @@ pub struct Tile {
     cells: Vec<(usize, Range<usize>)>,
 }
 
-pub fn tiles(basis: &Basis) -> Vec<Tile> {
-    let size = basis.len();
-    let tile = |first: usize| {
-        let functions = first..size.min(first + TILE);
+impl Tile {
+    fn new(basis: &Basis, functions: Range<usize>) -> Self {
+        let first = functions.start;
         let of_function = |f: usize| {
             basis.function(f).iter().map(move |&half| TileHalf { function: f - first, half })
         };
@@ -43,9 +43,32 @@ pub fn tiles(basis: &Basis) -> Vec<Tile> {
         let mut cells: Vec<(usize, Range<usize>)> =
             parts.chunk_by(|a, b| a.half.cell == b.half.cell).scan(0, on_cell).collect();
         cells.sort_by_key(|(_, own)| parts[own.start].function);
-        Tile { functions, cells, parts }
-    };
-    (0..size).step_by(TILE).map(tile).collect()
+        Self { functions, cells, parts }
+    }
+}
+
+pub fn tiles(basis: &Basis) -> Vec<Tile> {
+    let tile = |first: usize| Tile::new(basis, first..basis.len().min(first + TILE));
+    (0..basis.len()).step_by(TILE).map(tile).collect()
+}
+
+pub fn blocks<const MANHATTAN: bool>(
+    BlockPattern { basis, layout }: &BlockPattern,
+    reactions: PairMoments,
+) -> SymmetricBlocks {
+    let tile = |group: usize| Tile::new(basis, layout.range(group));
+    let tiles: Vec<_> = (0..layout.groups()).into_par_iter().map(tile).collect();
+    SymmetricBlocks::new(layout.clone(), |[tests, sources], mut entries| {
+        let mut block = Block::default();
+        block.fill::<MANHATTAN>(&tiles[tests], &tiles[sources], reactions);
+        for (column, entries) in entries.as_mut().col_iter_mut().enumerate() {
+            for (row, entry) in entries.iter_mut().enumerate() {
+                let is_mirrored = tests == sources && row > column;
+                let [row, column] = if is_mirrored { [column, row] } else { [row, column] };
+                *entry = block.entries[row + column * block.rows];
+            }
+        }
+    })
 }
 
 /// Leaves what lies below the diagonal as it is.

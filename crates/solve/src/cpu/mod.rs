@@ -1,20 +1,15 @@
 //! The back end on threads and SIMD.
 
-mod convolution;
 mod fields;
 mod fill;
 mod sparse;
 
-pub use convolution::Convolution;
-
-use crate::backend::{Backend, DenseMatrix, Device, StoredMatrix};
-use crate::fft_grid::FftGrid;
+use crate::backend::{Backend, BlockPattern, DenseMatrix, Device, StoredMatrix};
 use crate::sparse::SparsePattern;
 use num_complex::Complex64;
-use planarem_linalg::{self as linalg, DeviceResult, Matrix, Operator, PivotedLu};
+use planarem_linalg::{self as linalg, DeviceResult, Matrix, Operator, PivotedLu, SymmetricBlocks};
 use planarem_mom::Discretisation;
 use planarem_mom::integrals::{Field, KernelTable, Moments, PairMoments, Sources};
-use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
 /// Calls a function that is generic over `MANHATTAN` as the discretisation allows.
@@ -66,12 +61,6 @@ pub struct Reactions {
 /// Z in the upper triangle, and L below it.
 pub struct Dense(Matrix);
 
-pub struct Smooth {
-    discretisation: Arc<Discretisation>,
-    grid: Arc<FftGrid>,
-    spectra: Arc<Vec<Complex64>>,
-}
-
 impl CpuBackend {
     fn pairs<'a>(&'a self, Reactions { table, near_moments }: &'a Reactions) -> PairMoments<'a> {
         let Discretisation { cells, near, .. } = &*self.discretisation;
@@ -84,7 +73,6 @@ impl Backend for CpuBackend {
     type Reactions = Reactions;
     type Dense = Dense;
     type Sparse = sparse::CompressedRows;
-    type Convolution = Smooth;
 
     fn upload(&self, vectors: Matrix) -> DeviceResult<Matrix> {
         Ok(vectors)
@@ -121,13 +109,12 @@ impl Backend for CpuBackend {
         Ok(specialised!(self, sparse::fill(model, pattern, self.pairs(reactions))))
     }
 
-    fn convolution(
+    fn blocks(
         &self,
-        grid: &Arc<FftGrid>,
-        spectra: &Arc<Vec<Complex64>>,
-    ) -> DeviceResult<Smooth> {
-        let discretisation = self.discretisation.clone();
-        Ok(Smooth { discretisation, grid: grid.clone(), spectra: spectra.clone() })
+        reactions: &Reactions,
+        pattern: &Arc<BlockPattern>,
+    ) -> DeviceResult<SymmetricBlocks> {
+        Ok(specialised!(self, fill::blocks(pattern, self.pairs(reactions))))
     }
 }
 
@@ -165,18 +152,5 @@ impl DenseMatrix<Matrix> for Dense {
         linalg::mirror_upper(&mut self.0);
         let factors = PivotedLu::new(self.0);
         Ok(move |rhs: &Matrix| Ok(factors.solve(rhs)))
-    }
-}
-
-impl Operator<Matrix> for Smooth {
-    fn apply(&self, x: &Matrix) -> DeviceResult<Matrix> {
-        let (basis, cells) = (&self.discretisation.model.basis, self.discretisation.mesh_cells());
-        let convolution = Convolution { grid: &self.grid, spectra: &self.spectra, cells };
-        let mut products = Matrix::zeros(x.nrows(), x.ncols());
-        products.par_col_iter_mut().enumerate().for_each(|(column, mut product)| {
-            let currents = basis.currents(&x.subcols(column, 1).to_owned());
-            product.copy_from(basis.tested(&convolution.fields(&currents), 1).col(0));
-        });
-        Ok(products)
     }
 }

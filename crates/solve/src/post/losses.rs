@@ -6,7 +6,7 @@
 use super::feeds::{FeedWaves, UnitWave};
 use crate::assembly::{Assembly, ImpedanceMatrix};
 use crate::backend::Backend;
-use crate::pfft::Pfft;
+use crate::hierarchical::Hierarchy;
 use crate::system::System;
 use num_complex::Complex64;
 use planarem_green::PairTable;
@@ -32,7 +32,7 @@ pub fn stages(stack: &Stack, frequency: f64) -> [Stack; 3] {
 /// By port and port, for the dielectrics and for the metals. `None` where there is no such loss.
 pub fn forms<B: Backend>(
     system: &System<B>,
-    pfft: Option<&Pfft>,
+    hierarchy: Option<&Hierarchy>,
     coefficients: &Matrix,
     feeds: &[FeedWaves],
 ) -> Result<[Option<Matrix>; 2], Diagnostic> {
@@ -59,8 +59,8 @@ pub fn forms<B: Backend>(
         };
         let table = KernelTable::new(grid.clone(), frequency, &tables, resistances.into());
         let exact = &system.assembly.with_table(Arc::new(table))?;
-        let precorrected = pfft.map(|pfft| pfft.matrix(exact)).transpose()?;
-        let z: &dyn ImpedanceMatrix<_> = match &precorrected {
+        let compressed = hierarchy.map(|hierarchy| hierarchy.matrix(exact)).transpose()?;
+        let z: &dyn ImpedanceMatrix<_> = match &compressed {
             Some(z) => z,
             None => exact,
         };

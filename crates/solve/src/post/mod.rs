@@ -16,7 +16,7 @@ pub use facets::Facet;
 pub use radiation::Radiator;
 
 use crate::backend::Backend;
-use crate::pfft::Pfft;
+use crate::hierarchical::Hierarchy;
 use crate::system::{Currents, System};
 
 use feeds::FeedWaves;
@@ -68,7 +68,7 @@ impl Response {
     pub(crate) fn new<B: Backend>(
         system: &System<B>,
         currents: Currents<B::Block>,
-        pfft: Option<&Pfft>,
+        hierarchy: Option<&Hierarchy>,
         loads: Loads,
     ) -> Result<Self, Diagnostic> {
         let (discretisation, frequency) = (system.assembly.discretisation, system.frequency);
@@ -77,7 +77,7 @@ impl Response {
         let drive = Drive::new(waves, frequency, loads);
         let coefficients = -currents.x.times(&drive.weights)?.download()?;
         let feeds = FeedWaves::all(discretisation, &system.modes, frequency, &drive.weights);
-        let losses = losses::forms(system, pfft, &coefficients, &feeds)?;
+        let losses = losses::forms(system, hierarchy, &coefficients, &feeds)?;
         let media = Arc::new(Media::new(&model, frequency)?);
         let warnings = currents.warnings.into_iter().chain(media.warning()).collect();
         Ok(Self { model, drive, coefficients, feeds, losses, media, warnings })

@@ -4,6 +4,6 @@ mod pattern;
 mod preconditioner;
 
 pub use pattern::SparsePattern;
-pub(crate) use pattern::{Neighbours, is_within, squared_gap};
+pub(crate) use pattern::{is_within, squared_gap};
 pub use preconditioner::Preconditioner;
 pub(crate) use preconditioner::PreconditionerPattern;

@@ -37,18 +37,18 @@ pub fn is_within(a: &Cell, b: &Cell, range: f64) -> bool {
 }
 
 /// Finds the cells within a range of another.
-pub struct Neighbours<'a> {
+struct Neighbours<'a> {
     cells: &'a [Cell],
     index: RectIndex,
     range: f64,
 }
 
 impl<'a> Neighbours<'a> {
-    pub fn new(cells: &'a [Cell], range: f64) -> Self {
+    fn new(cells: &'a [Cell], range: f64) -> Self {
         Self { cells, index: RectIndex::new(cells.iter().map(Cell::bounds)), range }
     }
 
-    pub fn of(&self, own: &'a Cell) -> impl Iterator<Item = usize> {
+    fn of(&self, own: &'a Cell) -> impl Iterator<Item = usize> {
         let found = self.index.touching(own.bounds().grown(1.001 * self.range));
         found.filter(move |&other| is_within(own, &self.cells[other], self.range))
     }

@@ -3,37 +3,44 @@
 use crate::assembly::ImpedanceMatrix;
 use crate::backend::Backend;
 use crate::low_frequency;
-use crate::sparse::Preconditioner;
 use crate::system::{Currents, System};
 use planarem_codes::Code;
 use planarem_linalg::Product::Bilinear;
 use planarem_linalg::{Block, DeviceResult, Matrix, Operator, gmres, least_squares};
 use planarem_mom::Diagnostic;
 
-/// Far more than any solve that is worth waiting for.
-const MOST_STEPS: usize = 1500;
+/// The Krylov space holds at most this many vectors, or ten steps of them.
+const MOST_VECTORS: usize = 400;
 /// A restart that leaves more than this fraction of the residual has stalled.
 const STALLED: f64 = 0.7;
 /// Iterations end when what they leave can change the Schur complement by this much: 1e-4 in S.
 const SETTLED_OHMS: f64 = 5e-3;
 /// The first relative tolerance, which is usually enough for that.
 const USUAL_TOLERANCE: f64 = 1e-4;
-/// The correction for a low frequency subtracts nearly equal solutions.
-const LOW_FREQUENCY_TOLERANCE: f64 = 1e-10;
+/// At a low frequency the true currents are what is left of solutions 1/α times as large. This is their
+/// relative error, as far as the tolerance stays within these bounds.
+const LOW_FREQUENCY_ERROR: f64 = 1e-6;
+const LEAST_TOLERANCE: f64 = 1e-10;
+const LOOSEST_TOLERANCE: f64 = 1e-2;
 
-/// `earlier` are solutions of other frequencies. GMRES restarts after `restart` steps.
+/// `earlier` are solutions of other frequencies. Each solve fails after `most_steps`.
 pub fn solve<B: Backend>(
     system: &System<B>,
     z: &impl ImpedanceMatrix<B::Block>,
-    preconditioner: &Preconditioner,
-    earlier: Matrix,
-    restart: usize,
+    preconditioner: &dyn Fn(&Matrix) -> Matrix,
+    earlier: &Matrix,
+    most_steps: usize,
 ) -> Result<Currents<B::Block>, Diagnostic> {
-    let mut iteration = Iteration { system, z, preconditioner, restart, steps: 0 };
+    let columns = system.blocks.rhs.width();
+    let restart = (MOST_VECTORS / columns).max(10).min(earlier.nrows() / columns).max(1);
+    let mut iteration =
+        Iteration { system, z, preconditioner, restart, steps: 0, last_step: most_steps };
     let currents = if system.is_low_frequency() {
-        let inverse = |rhs: &B::Block| {
+        let inverse = |rhs: &B::Block, share: f64| {
             let residual = iteration.precondition(rhs)?;
-            let tolerances = relative(LOW_FREQUENCY_TOLERANCE, &residual)?;
+            let tolerance = (LOW_FREQUENCY_ERROR * system.potential_scale).max(LEAST_TOLERANCE);
+            let tolerances = relative((tolerance / share).min(LOOSEST_TOLERANCE), &residual)?;
+            iteration.last_step = iteration.steps + most_steps;
             iteration.reduce(residual, &tolerances)
         };
         low_frequency::solve(system, z, |y| z.potentials(y), inverse)
@@ -50,9 +57,10 @@ fn relative(tolerance: f64, rhs: &impl Block) -> DeviceResult<Vec<f64>> {
 struct Iteration<'a, B: Backend> {
     system: &'a System<'a, B>,
     z: &'a dyn Operator<B::Block>,
-    preconditioner: &'a Preconditioner<'a>,
+    preconditioner: &'a dyn Fn(&Matrix) -> Matrix,
     restart: usize,
     steps: usize,
+    last_step: usize,
 }
 
 /// M⁻¹·Z, for the preconditioner M.
@@ -64,17 +72,17 @@ impl<B: Backend> Operator<B::Block> for Iteration<'_, B> {
 
 impl<B: Backend> Iteration<'_, B> {
     fn precondition(&self, rhs: &B::Block) -> DeviceResult<B::Block> {
-        self.system.assembly.backend.upload(self.preconditioner.solve(&rhs.download()?))
+        self.system.assembly.backend.upload((self.preconditioner)(&rhs.download()?))
     }
 
     /// Iterates until the error in the Schur complement, which is of second order, is small enough.
-    fn settle(&mut self, earlier: Matrix) -> Result<Currents<B::Block>, Diagnostic> {
+    fn settle(&mut self, earlier: &Matrix) -> Result<Currents<B::Block>, Diagnostic> {
         let (system, rhs) = (self.system, &self.system.blocks.rhs);
         let (mut x, mut preconditioned) = (rhs.zeros(rhs.width())?, self.precondition(rhs)?);
         let tolerance = USUAL_TOLERANCE.min((SETTLED_OHMS / system.largest_ohms()).sqrt());
         let mut tolerances = relative(tolerance, &preconditioned)?;
         if earlier.ncols() > 0 {
-            let earlier = system.assembly.backend.upload(earlier)?;
+            let earlier = system.assembly.backend.upload(earlier.clone())?;
             let products = self.apply(&earlier)?;
             let weights = least_squares(&products.download()?, &preconditioned.download()?);
             if weights.is_all_finite() {
@@ -112,18 +120,16 @@ impl<B: Backend> Iteration<'_, B> {
         tolerances: &[f64],
     ) -> Result<B::Block, Diagnostic> {
         let mut change = residual.zeros(residual.width())?;
-        let (mut excess, first_step) = (f64::INFINITY, self.steps);
+        let mut excess = f64::INFINITY;
         loop {
-            let cycle = gmres(self, &residual, tolerances, self.restart)?;
+            let cycle =
+                gmres(self, &residual, tolerances, self.restart.min(self.last_step - self.steps))?;
             change.add_scaled(1.0, &cycle.solution)?;
             self.steps += cycle.steps;
             let before = std::mem::replace(&mut excess, cycle.excess);
             if excess <= 1.0 {
                 return Ok(change);
-            } else if excess.is_nan()
-                || excess > STALLED * before
-                || self.steps - first_step > MOST_STEPS
-            {
+            } else if excess.is_nan() || excess > STALLED * before || self.steps == self.last_step {
                 return Err(self.stalled(excess));
             }
             residual = self.residual(&residual, &cycle.solution)?;

@@ -1,0 +1,125 @@
+//! Point sources, which stand for the cells of a cluster as it is seen from afar: formulation.md (S6).
+
+use num_complex::Complex64;
+use planarem_geometry::Point;
+use planarem_mom::integrals::{Cell, Element, KernelTable, Kind};
+use planarem_mom::{gauss, vectorised};
+
+/// What a point carries.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Carrier {
+    Charge,
+    /// The current along x or that along y, which have one kernel.
+    Horizontal,
+    Vertical,
+}
+
+#[derive(Clone, Copy)]
+pub struct PointSource {
+    pub at: Point,
+    pub z_profile: u32,
+    pub carrier: Carrier,
+}
+
+/// A cell's current has three moments for each of these. Charges and vertical currents share the first,
+/// since they are coupled. The others are the currents along x and along y.
+pub const CHANNELS: usize = 3;
+pub const MOMENTS: usize = 3;
+const MOST_POINTS_ALONG: usize = 5;
+/// One point has no first moment, so it stands only for a side that is next to nothing.
+const POINT_LIKE: f64 = 3e-4;
+
+/// What one of a leaf's inputs gives to a moment of its cells.
+#[derive(Clone, Copy)]
+pub struct Term {
+    pub input: u32,
+    pub channel: u32,
+    pub moment: u32,
+    pub weight: f64,
+}
+
+/// For the cell at `place` in its leaf. The inputs are the six parts of a `Current`, or of a `Field`.
+pub fn terms(cell: &Cell, place: usize) -> impl Iterator<Item = Term> {
+    let term = move |input, channel, moment: usize, weight| Term {
+        input,
+        channel,
+        moment: (MOMENTS * place + moment) as u32,
+        weight,
+    };
+    let along = [(0, cell.axis), (1, cell.axis.perp())].into_iter().flat_map(move |(own, axis)| {
+        [(1, axis.x), (2, axis.y)].into_iter().flat_map(move |(channel, weight)| {
+            [term(1 + own, channel, 0, weight), term(3 + own, channel, 1 + own as usize, weight)]
+        })
+    });
+    [term(0, 0, 0, 1.0), term(5, 0, 1, 1.0)]
+        .into_iter()
+        .chain(along)
+        .filter(|own| own.weight != 0.0)
+}
+
+/// Gauss's points on a cell, each with its share of every moment. They err by `tolerance` at `distance`.
+pub fn quadrature(
+    element: &Element,
+    carrier: Carrier,
+    distance: f64,
+    tolerance: f64,
+) -> Vec<(PointSource, [f64; MOMENTS])> {
+    let (cell, quad) = (&element.cell, element.quad());
+    let [a, b, c, d] = [0, 1, 2, 3].map(|i| quad.corners()[i.min(quad.corners().len() - 1)]);
+    let rule = |length: f64| {
+        // The error falls as the square of this with each point.
+        let ratio = length / (4.0 * distance + 2.0 * length);
+        let count = (tolerance.ln() / (2.0 * ratio.ln())).ceil() as usize;
+        gauss::over(
+            if ratio < POINT_LIKE { 1 } else { count.clamp(2, MOST_POINTS_ALONG) },
+            [0.0, 1.0],
+        )
+    };
+    let [along, across] =
+        [[a, b, c, d], [b, c, d, a]].map(|[a, b, c, d]| rule(a.distance(b).max(c.distance(d))));
+    let grid = along.flat_map(|u| across.clone().map(move |v| (u, v)));
+    let weighted = |((u, du), (v, dv)): ((f64, f64), (f64, f64))| {
+        let area = (b - a).lerp(c - d, v).perp_dot((d - a).lerp(c - b, u));
+        (a.lerp(b, u).lerp(d.lerp(c, u), v), du * dv * area)
+    };
+    let points: Vec<_> = grid.map(weighted).collect();
+    let area: f64 = points.iter().map(|point| point.1).sum();
+    let source = |&(at, weight): &(Point, f64)| {
+        let own = cell.local(at) / cell.size;
+        let shares = match carrier {
+            Carrier::Charge => [1.0, 0.0, 0.0],
+            Carrier::Vertical => [0.0, 1.0, 0.0],
+            Carrier::Horizontal => [1.0, own.x, own.y],
+        };
+        let source = PointSource { at, z_profile: cell.z_profile, carrier };
+        (source, shares.map(|share| share * weight / area))
+    };
+    points.iter().map(source).collect()
+}
+
+/// The table that couples two points, and the first of its lanes that does.
+#[inline(always)]
+pub fn kernel_of(table: &KernelTable, a: &PointSource, b: &PointSource) -> (usize, usize) {
+    let (kind, is_second) = match (a.carrier, b.carrier) {
+        (Carrier::Charge, Carrier::Vertical) => (Kind::ZCharge, b.z_profile > a.z_profile),
+        (Carrier::Vertical, Carrier::Charge) => (Kind::ZCharge, a.z_profile > b.z_profile),
+        (Carrier::Vertical, _) => (Kind::Vertical, false),
+        (own, _) => (Kind::Horizontal, own == Carrier::Charge),
+    };
+    (table.number(kind, [a.z_profile, b.z_profile]), 2 * usize::from(is_second))
+}
+
+/// Writes the reaction of `source` with each of `tests`, at `shrink` times its distance.
+pub fn reactions(
+    table: &KernelTable,
+    tests: &[PointSource],
+    source: &PointSource,
+    shrink: f64,
+    all: &mut [Complex64],
+) {
+    vectorised!(for (reaction, test) in all.iter_mut().zip(tests) {
+        let (number, lane) = kernel_of(table, test, source);
+        let lanes = table.value(number, shrink * test.at.distance(source.at));
+        *reaction = Complex64::new(lanes[lane], lanes[lane + 1]);
+    })
+}

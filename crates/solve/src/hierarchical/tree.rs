@@ -1,0 +1,259 @@
+//! Sorts the cells into nested clusters, and tells the near pairs of clusters from the far ones.
+
+use planarem_geometry::Rect;
+use planarem_linalg::BlockLayout;
+use planarem_mom::Model;
+use planarem_mom::integrals::Element;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use std::ops::Range;
+
+/// The most cells in a leaf. Each level holds twice as many as the one below.
+const LEAF_CELLS: usize = 64;
+/// A cut leaves at least this share of the cells on each side.
+const LEAST_SHARE: f64 = 0.3;
+/// A cut is chosen by the mean size of its sides, over that of the whole, and by this many times the
+/// functions that it severs, over the cells.
+const SEVERING_COST: f64 = 0.7;
+/// Two clusters are far when the gap between them is this many times the wider one. A larger gap would
+/// need fewer points in the skeletons, but more near blocks.
+pub const SEPARATION: f64 = 0.3;
+
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub plan: Rect,
+    pub heights: [f64; 2],
+}
+
+pub struct Cluster {
+    /// Places in the tree's order.
+    pub cells: Range<usize>,
+    /// In the level below.
+    pub children: Range<usize>,
+    pub parent: usize,
+    pub bounds: Bounds,
+    /// In this level, ascending.
+    pub near: Vec<usize>,
+    /// The others whose parents are near its own.
+    pub far: Vec<usize>,
+}
+
+pub struct Tree {
+    /// The cells, with those of each cluster together.
+    pub order: Vec<usize>,
+    /// The leaves first and the roots last. Each level holds every cell.
+    pub levels: Vec<Vec<Cluster>>,
+    /// By cell: its place in that order, and its leaf.
+    pub places: Vec<usize>,
+    pub leaf_numbers: Vec<usize>,
+}
+
+impl Bounds {
+    fn union(self, other: Self) -> Self {
+        let ([a, b], [c, d]) = (self.heights, other.heights);
+        Self { plan: self.plan.union(other.plan), heights: [a.min(c), b.max(d)] }
+    }
+
+    /// Seen from above. The kernels are exact in z, so the height costs no accuracy.
+    pub fn width(&self) -> f64 {
+        self.plan.size().length()
+    }
+
+    pub fn distance(&self, other: &Self) -> f64 {
+        let ([a, b], [c, d]) = (self.heights, other.heights);
+        self.plan.distance(&other.plan).hypot((a.max(c) - b.min(d)).max(0.0))
+    }
+
+    fn middle(&self, axis: usize) -> f64 {
+        if axis < 2 { self.plan.center()[axis] } else { self.heights[0].midpoint(self.heights[1]) }
+    }
+}
+
+impl Tree {
+    pub fn of_mesh(model: &Model) -> Self {
+        let mut tree = Self::unpaired(model, &model.elements, vec![model.cells()]);
+        tree.pair(|_, _| true, tree.linked_leaves(model));
+        tree
+    }
+
+    /// Of the mesh's cells and each feed's, whose numbers are in `parts`. It pairs no part with itself.
+    pub fn between_parts(model: &Model, elements: &[Element], parts: Vec<usize>) -> Self {
+        let mut tree = Self::unpaired(model, elements, parts);
+        tree.pair(|a, b| a != b, FxHashSet::default());
+        tree
+    }
+
+    /// It has a root for each part.
+    fn unpaired(model: &Model, elements: &[Element], mut sizes: Vec<usize>) -> Self {
+        let of_element = |element: &Element| {
+            let profile = model.z_profiles[element.cell.z_profile as usize];
+            Bounds { plan: element.quad().bounds(), heights: [profile.low, profile.high] }
+        };
+        let bounds: Vec<_> = elements.iter().map(of_element).collect();
+        let cutter = Cutter { bounds: &bounds, joined: joined_cells(model, elements.len()) };
+        let mut most = vec![LEAF_CELLS];
+        while sizes.iter().any(|&size| size > most[most.len() - 1]) {
+            most.push(2 * most[most.len() - 1]);
+        }
+        let (mut order, mut levels) = (Vec::from_iter(0..bounds.len()), Vec::<Vec<Cluster>>::new());
+        for &most in most.iter().rev() {
+            let runs = planarem_mom::parallel::split(&mut order, sizes.iter().copied());
+            let parts: Vec<_> = runs.into_par_iter().map(|run| cutter.cut(run, most)).collect();
+            let (mut level, mut first) = (Vec::new(), 0);
+            for (parent, sizes) in parts.iter().enumerate() {
+                if let Some(parents) = levels.last_mut() {
+                    parents[parent].children = level.len()..level.len() + sizes.len();
+                }
+                for size in sizes {
+                    let cells = first..first + size;
+                    let all = order[cells.clone()].iter().map(|&cell| bounds[cell]);
+                    let bounds =
+                        all.reduce(Bounds::union).expect("a cut leaves cells on each side");
+                    let (children, near, far) = (0..0, Vec::new(), Vec::new());
+                    level.push(Cluster { cells, children, parent, bounds, near, far });
+                    first += size;
+                }
+            }
+            sizes = parts.concat();
+            levels.push(level);
+        }
+        levels.reverse();
+        let [mut places, mut leaf_numbers] = [(); 2].map(|()| vec![0; order.len()]);
+        for (number, leaf) in levels[0].iter().enumerate() {
+            for place in leaf.cells.clone() {
+                (places[order[place]], leaf_numbers[order[place]]) = (place, number);
+            }
+        }
+        Self { order, levels, places, leaf_numbers }
+    }
+
+    pub fn leaves(&self) -> &[Cluster] {
+        &self.levels[0]
+    }
+
+    pub fn cells(&self, cluster: &Cluster) -> &[usize] {
+        &self.order[cluster.cells.clone()]
+    }
+
+    /// The entries of the near blocks, and the far pairs of clusters.
+    pub fn counts(&self, model: &Model) -> [usize; 2] {
+        let (numbers, mut pieces) = (&self.leaf_numbers, vec![0; self.leaves().len()]);
+        for halves in (0..model.unknowns()).map(|function| model.basis.function(function)) {
+            let mut own: Vec<_> = halves.iter().map(|half| numbers[half.cell as usize]).collect();
+            own.sort_unstable();
+            own.chunk_by(|a, b| a == b).for_each(|leaf| pieces[leaf[0]] += 1);
+        }
+        let layout = BlockLayout::new(
+            pieces.into_iter().zip(self.leaves().iter().map(|own| own.near.clone())),
+        );
+        let far = self.levels.iter().flatten().map(|cluster| cluster.far.len());
+        [layout.entries(), far.sum::<usize>() / 2]
+    }
+
+    /// The pairs that a section of thick metal couples, which no kernel describes.
+    fn linked_leaves(&self, model: &Model) -> FxHashSet<[usize; 2]> {
+        let (numbers, mut pairs) = (&self.leaf_numbers, FxHashSet::default());
+        for section in &model.sections {
+            let own: FxHashSet<_> = section.shares.iter().map(|s| numbers[s.cell()]).collect();
+            pairs.extend(own.iter().flat_map(|&a| own.iter().map(move |&b| [a, b])));
+        }
+        pairs
+    }
+
+    /// Only what lies in two roots that are `wanted` is paired.
+    fn pair(&mut self, wanted: fn(usize, usize) -> bool, linked: FxHashSet<[usize; 2]>) {
+        let roots = self.levels.last_mut().expect("there are cells");
+        let count = roots.len();
+        for (index, root) in roots.iter_mut().enumerate() {
+            root.near = (0..count).filter(|&other| wanted(index, other)).collect();
+        }
+        let mut linked = vec![linked];
+        for level in &self.levels {
+            let of_parents = |pair: &[usize; 2]| pair.map(|cluster| level[cluster].parent);
+            linked.push(linked[linked.len() - 1].iter().map(of_parents).collect());
+        }
+        for level in (0..self.levels.len() - 1).rev() {
+            let (clusters, parents) = (&self.levels[level], &self.levels[level + 1]);
+            let lists = |(index, own): (usize, &Cluster)| {
+                let uncles = parents[own.parent].near.iter();
+                uncles.flat_map(|&uncle| parents[uncle].children.clone()).partition(|&other| {
+                    let (a, b) = (own.bounds, clusters[other].bounds);
+                    a.distance(&b) <= SEPARATION * a.width().max(b.width())
+                        || linked[level].contains(&[index, other])
+                })
+            };
+            let lists: Vec<(Vec<_>, Vec<_>)> = clusters.iter().enumerate().map(lists).collect();
+            for (cluster, lists) in self.levels[level].iter_mut().zip(lists) {
+                (cluster.near, cluster.far) = lists;
+            }
+        }
+    }
+}
+
+/// The ends of each basis function, as the later cells that each cell is joined to.
+fn joined_cells(model: &Model, cells: usize) -> Vec<Vec<usize>> {
+    let mut joined = vec![Vec::new(); cells];
+    for halves in (0..model.unknowns()).map(|function| model.basis.function(function)) {
+        joined[halves[0].cell as usize].push(halves[halves.len() - 1].cell as usize);
+    }
+    joined
+}
+
+struct Cutter<'a> {
+    bounds: &'a [Bounds],
+    joined: Vec<Vec<usize>>,
+}
+
+impl Cutter<'_> {
+    /// Sorts `cells` into runs of at most `most`, and gives their lengths.
+    fn cut(&self, cells: &mut [usize], most: usize) -> Vec<usize> {
+        if cells.len() <= most {
+            return vec![cells.len()];
+        }
+        let cuts = (0..3)
+            .into_par_iter()
+            .with_min_len(if cells.len() > 4096 { 1 } else { 3 })
+            .map(|axis| self.cheapest(cells, axis));
+        let (_, count, sorted) = cuts.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are axes");
+        cells.copy_from_slice(&sorted);
+        let (low, high) = cells.split_at_mut(count);
+        <[_; 2]>::from(rayon::join(|| self.cut(low, most), || self.cut(high, most))).concat()
+    }
+
+    /// The best cut across an axis: its cost, the number of cells before it, and the cells in order.
+    fn cheapest(&self, cells: &[usize], axis: usize) -> (f64, usize, Vec<usize>) {
+        let mut sorted = cells.to_vec();
+        let key = |&cell: &usize| self.bounds[cell].middle(axis);
+        sorted.sort_by(|a, b| key(a).total_cmp(&key(b)));
+        let places: rustc_hash::FxHashMap<_, _> = sorted.iter().copied().zip(0_usize..).collect();
+        let mut steps = vec![0.0; cells.len() + 1];
+        for (place, &cell) in sorted.iter().enumerate() {
+            for &other in self.joined[cell].iter().filter_map(|other| places.get(other)) {
+                steps[place.min(other) + 1] += 1.0;
+                steps[place.max(other) + 1] -= 1.0;
+            }
+        }
+        let sizes = |cells: &mut dyn Iterator<Item = &usize>| -> Vec<f64> {
+            let grown = |all: &mut Bounds, &cell: &usize| {
+                *all = all.union(self.bounds[cell]);
+                Some(all.width().hypot(all.heights[1] - all.heights[0]))
+            };
+            let mut cells = cells.peekable();
+            let first = self.bounds[**cells.peek().expect("there are cells")];
+            cells.scan(first, grown).collect()
+        };
+        let (before, after) = (sizes(&mut sorted.iter()), sizes(&mut sorted.iter().rev()));
+        let (mut severed, mut best, all) = (0.0, (f64::INFINITY, cells.len() / 2), cells.len());
+        for (count, step) in steps[..all].iter().enumerate().skip(1) {
+            severed += step;
+            let share = count as f64 / all as f64;
+            let size = (share * before[count - 1] + (1.0 - share) * after[all - count - 1])
+                / before[all - 1];
+            let cost = size + SEVERING_COST * severed / all as f64;
+            if share.min(1.0 - share) >= LEAST_SHARE && cost < best.0 {
+                best = (cost, count);
+            }
+        }
+        (best.0, best.1, sorted)
+    }
+}
