@@ -46,8 +46,8 @@ pub struct Job {
 /// A job is a value, so its process keeps what the next one may need.
 static LAYOUTS: Layouts = Layouts::new();
 
-const OPTIONS: &str =
-    "accuracy device solver sampling preconditioner sparse_tolerance threads estimate_error";
+const OPTIONS: &str = "accuracy tolerance device solver sampling preconditioner sparse_tolerance \
+    threads estimate_error";
 
 fn invalid(key: &str, value: &Value, remedy: impl Into<String>) -> Error {
     Error::new(Code::InvalidOption, format!("`{key}` cannot be {value}"), remedy)
@@ -90,6 +90,7 @@ impl Job {
         for (key, value) in &self.options {
             match key.as_str() {
                 "accuracy" => options.accuracy = choice(key, value)?,
+                "tolerance" => options.tolerance = typed(key, value, "a number")?,
                 "device" => options.device = choice(key, value)?,
                 "solver" => options.solver = choice(key, value)?,
                 "sampling" => options.sampling = choice(key, value)?,
@@ -137,6 +138,10 @@ impl Job {
     pub fn solve(&self, stop: &AtomicBool) -> Result<Option<Results>, Error> {
         let (mut project, mut options) = (self.project()?, self.options()?);
         if let Some((index, count)) = self.part {
+            if options.over(project.options).tolerance.is_some() {
+                let cause = "a tolerance cannot be split by frequency, since each part would get its own mesh";
+                return Err(Error::new(Code::InvalidOption, cause, "keep one of the two"));
+            }
             let Some(part) = project.part(index, count)? else { return Ok(None) };
             (project, options) = (part, options.sampling(Sampling::Every));
         }

@@ -88,6 +88,9 @@ pub enum Preconditioner {
 pub(crate) const SPARSE_TOLERANCES: RangeInclusive<f64> = 1e-9..=0.5;
 pub(crate) const SPARSE_TOLERANCE_HELP: &str =
     "it is the change in S that dropping entries may cause: use 1e-9 to 0.5, such as 0.005";
+pub(crate) const TOLERANCES: RangeInclusive<f64> = 1e-5..=0.2;
+pub(crate) const TOLERANCE_HELP: &str =
+    "it is the error allowed in S: use 1e-5 to 0.2, such as 0.002";
 pub(crate) const THREADS: RangeInclusive<usize> = 1..=1024;
 
 /// Settings for one solve. Each one that is given wins over the project's `[solve]` table.
@@ -95,6 +98,7 @@ pub(crate) const THREADS: RangeInclusive<usize> = 1..=1024;
 #[must_use]
 pub struct Options {
     pub(crate) accuracy: Option<Accuracy>,
+    pub(crate) tolerance: Option<f64>,
     pub(crate) device: Option<Device>,
     pub(crate) solver: Option<Solver>,
     pub(crate) sampling: Option<Sampling>,
@@ -110,6 +114,13 @@ impl Options {
     /// Sets how fine the mesh is.
     pub fn accuracy(self, accuracy: Accuracy) -> Self {
         Self { accuracy: Some(accuracy), ..self }
+    }
+
+    /// Refines the mesh where it matters, from that of the accuracy, until the estimated error in S is
+    /// below this. Resonant frequencies are held to a tenth of it, and the L, C and R of an
+    /// electrically small layout to twice it, as fractions.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance: Some(tolerance), ..self }
     }
 
     /// Sets where the work is done.
@@ -151,6 +162,7 @@ impl Options {
     pub(crate) fn over(self, file: Self) -> Self {
         Self {
             accuracy: self.accuracy.or(file.accuracy),
+            tolerance: self.tolerance.or(file.tolerance),
             device: self.device.or(file.device),
             solver: self.solver.or(file.solver),
             sampling: self.sampling.or(file.sampling),

@@ -33,6 +33,9 @@ pub(crate) struct Summary {
     pub ports: Vec<PortEntry>,
     /// The command adds an entry for each frequency at which it took the fields.
     pub fields: Vec<serde_json::Value>,
+    /// Of the mesh that a tolerance has led to.
+    #[serde(skip)]
+    pub refined: Option<planarem_mom::Accuracy>,
 }
 
 /// Something that was merged, thinned or left out to save unknowns.
@@ -74,16 +77,19 @@ impl Resonance {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ErrorEstimate {
-    /// The largest error of any entry of S, as the magnitude of a complex difference.
+    /// The largest error of any entry of S, as the magnitude of a complex difference. With a
+    /// [tolerance](crate::Options::tolerance), it is the least one that the result meets.
     pub delta_s: f64,
     /// Where that error is, in hertz.
     #[serde(rename = "worst_frequency_hz")]
     pub worst_frequency: f64,
-    /// The size of the finer mesh's linear system.
+    /// The size of the finer mesh's linear system, or of the largest one that was tried.
     pub finer_unknowns: usize,
     /// Where the two meshes were compared, in hertz.
     #[serde(rename = "frequencies_hz")]
     pub frequencies: Vec<f64>,
+    /// The codes of the run's warnings whose errors the estimate does not hold.
+    pub not_covered: Vec<&'static str>,
 }
 
 /// Complex values are `[real, imaginary]`, one for each frequency point. Only a line port has them.

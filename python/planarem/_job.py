@@ -21,6 +21,7 @@ class Options(TypedDict, total=False):
     """How to solve. Each one wins over the project's `[solve]` table."""
 
     accuracy: Literal["draft", "normal", "fine"]
+    tolerance: float
     device: Literal["auto", "cpu", "gpu"]
     solver: Literal["auto", "dense", "sparse", "fast"]
     sampling: Literal["adaptive", "every"]

@@ -38,6 +38,9 @@ impl Input {
 /// How to solve.
 #[derive(Args)]
 pub struct Flags {
+    /// Refine the mesh where it matters, until the estimated error in S is below this, such as 0.002
+    #[arg(long, value_name = "DELTA_S", allow_negative_numbers = true)]
+    tolerance: Option<f64>,
     /// Tell how far the results are from converged, by solving a finer mesh at a few frequencies
     #[arg(long)]
     estimate_error: bool,
@@ -64,6 +67,7 @@ pub struct Flags {
 impl Flags {
     pub fn options(&self, input: &Input) -> Options {
         Options {
+            tolerance: self.tolerance,
             device: self.device,
             solver: self.solver,
             sampling: self.sampling,

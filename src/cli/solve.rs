@@ -65,7 +65,7 @@ pub fn run(arguments: &Solve) -> Result<(), Error> {
     if field_job.is_some() || page.is_some() {
         run::with_options(&options, || {
             let (start, mut views) = (Instant::now(), Vec::new());
-            let plan = Plan::new(&project, &options)?;
+            let plan = Plan::of_results(&project, &options, &results)?;
             if let Some(job) = &field_job {
                 job.run(&plan, &mut results, observer, |excitation| {
                     field_lines.extend(fields::told(excitation));
@@ -133,6 +133,12 @@ fn report(summary: &Summary, field_lines: &[String], output: &str) {
     if let Some(estimate) = &summary.error_estimate {
         let (error, at) = (figures(estimate.delta_s, 2), hertz(estimate.worst_frequency));
         say(&format!("S is likely {error} from converged at its worst, near {at}"));
+        if !estimate.not_covered.is_empty() {
+            say(&format!(
+                "that leaves out what is warned of as {}",
+                estimate.not_covered.join(", ")
+            ));
+        }
     }
     say(&format!(
         "wrote {output}: {} from {} in {} s",

@@ -57,7 +57,7 @@ fn style(template: &str) -> ProgressStyle {
 impl<'a> Progress<'a> {
     pub fn new(source: &'a Source) -> Self {
         let bar = ProgressBar::no_length()
-            .with_style(style("{spinner} {elapsed} setting up"))
+            .with_style(style("{spinner} {elapsed} reading the layout"))
             .with_finish(ProgressFinish::AndClear);
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(120));
@@ -69,6 +69,10 @@ impl<'a> Progress<'a> {
         match event {
             Event::Warning(warning) => self.bar.suspend(|| warn(self.source, warning)),
             Event::Status(line) => self.bar.suspend(|| say(&line)),
+            Event::Preparing(work) => {
+                self.bar.set_message(work);
+                self.bar.set_style(style("{spinner} {elapsed} {msg}"));
+            }
             Event::Stage { total } => {
                 self.bar.set_message("");
                 self.bar.set_position(0);

@@ -320,6 +320,7 @@ pub const SOLVE: Keys = Keys {
     title: "[solve]",
     known: &[
         key("accuracy", Word(words::<Accuracy>), "How fine the mesh is."),
+        key("tolerance", Number, "Refine the mesh until the estimated error in S is below this."),
         key("device", Word(words::<Device>), "Where to solve."),
         key("solver", Word(words::<Solver>), "How to solve the linear system."),
         key("sampling", Word(words::<Sampling>), "Fit between a few frequencies, or solve all."),

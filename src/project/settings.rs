@@ -3,8 +3,11 @@
 use super::field::{Field, Read};
 use super::keys::{MESH, SOLVE};
 use crate::diagnostic::{Code, Span};
-use crate::options::{Options, SPARSE_TOLERANCE_HELP, SPARSE_TOLERANCES};
+use crate::options::{
+    Options, SPARSE_TOLERANCE_HELP, SPARSE_TOLERANCES, TOLERANCE_HELP, TOLERANCES,
+};
 use crate::units::{figures, hertz};
+use std::ops::RangeInclusive;
 
 #[derive(Clone, Debug, Default)]
 pub struct MeshKeys {
@@ -55,17 +58,21 @@ pub fn mesh(field: Field, top: f64) -> Read<MeshKeys> {
 
 pub fn solve(field: Field) -> Read<Options> {
     let table = field.table(&SOLVE)?;
+    let within = |range: RangeInclusive<f64>, help| {
+        move |field: Field| {
+            let value = field.number()?;
+            field.require(range.contains(&value), "in range", help).map(|()| value)
+        }
+    };
     Ok(Options {
         accuracy: table.optional("accuracy", Field::choice)?,
         device: table.optional("device", Field::choice)?,
         solver: table.optional("solver", Field::choice)?,
         sampling: table.optional("sampling", Field::choice)?,
         preconditioner: table.optional("preconditioner", Field::choice)?,
-        sparse_tolerance: table.optional("sparse_tolerance", |field| {
-            let tolerance = field.number()?;
-            let is_in_range = SPARSE_TOLERANCES.contains(&tolerance);
-            field.require(is_in_range, "in range", SPARSE_TOLERANCE_HELP).map(|()| tolerance)
-        })?,
+        tolerance: table.optional("tolerance", within(TOLERANCES, TOLERANCE_HELP))?,
+        sparse_tolerance: table
+            .optional("sparse_tolerance", within(SPARSE_TOLERANCES, SPARSE_TOLERANCE_HELP))?,
         ..Options::default()
     })
 }

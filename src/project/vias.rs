@@ -83,6 +83,8 @@ pub fn add(
                 via.levels.iter().filter(|level| level.is_joined()).map(|level| level.metal);
             let ViaKind { ends, conductivity } = *kind;
             let metal_area = area(via.rings);
+            let has_pad = via.levels.iter().any(|level| level.needs_pad());
+            let circle = round.filter(|_| !has_pad).and_then(|round| round.circle(&rings[0]));
             (
                 Via {
                     rings,
@@ -91,6 +93,7 @@ pub fn add(
                     conductivity,
                     metal_area,
                     is_array: false,
+                    circle,
                 },
                 bounds(via),
             )

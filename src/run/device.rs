@@ -1,7 +1,7 @@
 //! Asks the solver's crate for a device and a method, and puts its answer into words.
 
 use super::memory::free_host_memory;
-use super::observer::Observer;
+use super::observer::{Event, Observer};
 use super::plan::Plan;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::error::Error;
@@ -103,7 +103,13 @@ impl Placement {
     }
 
     /// Sets the mesh up, and meanwhile starts the device.
-    pub fn new(plan: &Plan, subject: &str, request: Request) -> Result<Self, Error> {
+    pub fn new(
+        plan: &Plan,
+        subject: &str,
+        request: Request,
+        observer: Observer,
+    ) -> Result<Self, Error> {
+        observer.tell(Event::Preparing("integrating the near pairs of cells"))?;
         // On the run's own threads, and not on the one that waits for the GPU.
         fastest_on_cpu(&plan.costs, &request).ok();
         std::thread::scope(|scope| {
@@ -151,7 +157,8 @@ impl Placement {
         self.has_fallen_back
     }
 
-    pub fn solver(&self, plan: &Plan) -> Result<Solver, Error> {
+    pub fn solver(&self, plan: &Plan, observer: Observer) -> Result<Solver, Error> {
+        observer.tell(Event::Preparing("setting up the solver"))?;
         self.selection
             .solver(self.discretisation.clone())
             .map_err(|error| plan.project.failure(error))

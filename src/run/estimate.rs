@@ -4,16 +4,23 @@
 //! refining makes. Mesh errors mostly slide the response along the frequency axis, so the change
 //! is largest where S is steepest, and at the top of the band.
 
+use super::layouts::Layout;
 use super::plan::Plan;
 use super::review::at_references;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::summary::ErrorEstimate;
 use num_complex::Complex64;
 use planarem_network::{Outcome, Resonance, Sample, Sweep, delta_s};
+use std::collections::BTreeSet;
 
 /// The share of the error that the next accuracy level leaves.
 const GRADED_SHARE: f64 = 0.4;
 /// The share of a uniform mesh's error that a graded mesh leaves.
 const UNIFORM_SHARE: f64 = 0.1;
+
+/// The usual errors of a sweep's fit and of a close one, and that of an iterative solver.
+const FIT_ERRORS: [f64; 2] = [5e-4, 5e-5];
+const ITERATION_ERROR: f64 = 1e-4;
 
 const MOST_RESONANCES: usize = 12;
 /// A loop in S that is smaller than this cannot matter to the estimate.
@@ -25,7 +32,7 @@ const SEPARATION: f64 = 0.08;
 const COINCIDENT: f64 = 1e-8;
 /// The step of the difference quotient at a resonance, in half widths. It goes down, since nothing
 /// above the band can be solved.
-const STEP: f64 = -0.02;
+pub const STEP: f64 = -0.02;
 
 /// Where the two meshes are compared.
 pub struct Checks {
@@ -34,41 +41,89 @@ pub struct Checks {
     pub frequencies: Vec<f64>,
 }
 
-fn half_width(resonance: &Resonance) -> f64 {
+pub fn half_width(resonance: &Resonance) -> f64 {
     resonance.frequency / (2.0 * resonance.loaded_q)
+}
+
+/// The diameter of a resonance's loop in S.
+pub fn shows_in_s(resonance: &Resonance) -> f64 {
+    resonance.coupling_q.map_or(0.0, |coupling_q| 2.0 * resonance.loaded_q / coupling_q)
+}
+
+/// A few frequencies where S is steepest, apart from each other and from those `taken`.
+pub fn steepest_rows(sweep: &Sweep, taken: &[f64]) -> Vec<f64> {
+    let rows = &sweep.frequencies;
+    let (bottom, top) = (rows[0], rows[rows.len() - 1]);
+    let slope = |row: usize| {
+        let change = delta_s(&sweep.samples[row].s, &sweep.samples[row + 1].s);
+        change * rows[row] / (rows[row + 1] - rows[row])
+    };
+    let mut steepest: Vec<_> = (0..rows.len() - 1).map(|row| (slope(row), rows[row])).collect();
+    steepest.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut found = Vec::new();
+    for (rank, (_, candidate)) in steepest.into_iter().enumerate() {
+        let least = if rank == 0 { COINCIDENT * top } else { SEPARATION * (top - bottom) };
+        if found.len() < MOST_SLOPES
+            && taken.iter().chain(&found).all(|f| (f - candidate).abs() > least)
+        {
+            found.push(candidate);
+        }
+    }
+    found
+}
+
+pub fn sorted(frequencies: &[f64]) -> Vec<f64> {
+    let mut frequencies = frequencies.to_vec();
+    frequencies.sort_by(f64::total_cmp);
+    frequencies.dedup();
+    frequencies
+}
+
+/// The error in S of the sweep's fit, of the solver and of the ports, which no finer mesh shows. `sweep`
+/// has the parts attached.
+pub fn beyond_the_mesh(
+    plan: &Plan,
+    Layout { records, summary, .. }: &Layout,
+    sweep: &Sweep,
+) -> f64 {
+    let of_fit = match sweep.outcome {
+        // No two passive circuits differ by more than 2, which a missed resonance may reach.
+        _ if sweep.is_search_unfinished => 2.0,
+        Outcome::SolvedAfterFitFailed => 2.0,
+        Outcome::Fitted => FIT_ERRORS[usize::from(plan.needs_close_fit())],
+        Outcome::Solved => 0.0,
+    };
+    let of_solver = if summary.most_iterations.is_some() { ITERATION_ERROR } else { 0.0 };
+    let warnings = records.iter().flat_map(|record| &record.warnings);
+    let doubts = warnings.filter(|own| own.code == Code::LeakyFeed).map(|own| own.severity);
+    of_fit + of_solver + doubts.fold(0.0, f64::max)
+}
+
+/// The codes of the warnings about errors that neither a finer mesh nor [`beyond_the_mesh`] sizes.
+pub fn not_covered(warnings: &[Diagnostic]) -> Vec<&'static str> {
+    let is_unsized = |code: &Code| match code {
+        Code::LeakyFeed | Code::CoarseMesh | Code::SparseFellBack => false,
+        Code::LongSource | Code::LongProbe | Code::CoarsePart => true,
+        code => (Code::FeedMeetsMetal..=Code::NotReciprocal).contains(code),
+    };
+    let codes: BTreeSet<_> =
+        warnings.iter().map(|warning| warning.code).filter(is_unsized).collect();
+    codes.into_iter().map(Into::into).collect()
 }
 
 impl Checks {
     pub fn choose(sweep: &Sweep) -> Self {
         let mut resonances: Vec<_> = (0..sweep.resonances.len()).collect();
         // The move of a resonance is read from S, so it must show there.
-        resonances.retain(|&index| {
-            let Resonance { loaded_q, coupling_q, .. } = sweep.resonances[index];
-            coupling_q.is_some_and(|coupling_q| 2.0 * loaded_q / coupling_q > LEAST_HEIGHT)
-        });
+        resonances.retain(|&index| shows_in_s(&sweep.resonances[index]) > LEAST_HEIGHT);
         let q = |index: usize| sweep.resonances[index].loaded_q;
         resonances.sort_by(|&a, &b| q(b).total_cmp(&q(a)));
         resonances.truncate(MOST_RESONANCES);
         let mut frequencies: Vec<_> =
             resonances.iter().map(|&i| sweep.resonances[i].frequency).collect();
 
-        let rows = &sweep.frequencies;
-        let (bottom, top) = (rows[0], rows[rows.len() - 1]);
-        frequencies.push(top);
-        let slope = |row: usize| {
-            let change = delta_s(&sweep.samples[row].s, &sweep.samples[row + 1].s);
-            change * rows[row] / (rows[row + 1] - rows[row])
-        };
-        let mut steepest: Vec<_> = (0..rows.len() - 1).map(|row| (slope(row), rows[row])).collect();
-        steepest.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let most = frequencies.len() + MOST_SLOPES;
-        for (rank, (_, candidate)) in steepest.into_iter().enumerate() {
-            let least = if rank == 0 { COINCIDENT * top } else { SEPARATION * (top - bottom) };
-            if frequencies.len() < most && frequencies.iter().all(|f| (f - candidate).abs() > least)
-            {
-                frequencies.push(candidate);
-            }
-        }
+        frequencies.push(sweep.frequencies[sweep.frequencies.len() - 1]);
+        frequencies.extend(steepest_rows(sweep, &frequencies));
         Self { resonances, frequencies }
     }
 
@@ -79,7 +134,7 @@ impl Checks {
         self.frequencies.iter().copied().chain(steps).collect()
     }
 
-    /// The estimate for S, and one in hertz for each of the sweep's resonances that was checked.
+    /// The estimate of the mesh's error in S, and one in hertz for each of the sweep's resonances that was checked.
     /// `main` answers [`Self::on_main_mesh`], and `finer` the checks.
     pub fn compare(
         &self,
@@ -101,16 +156,12 @@ impl Checks {
             let shift = gain * pole_shift(&sweep.resonances[index], samples).norm();
             shifts[index] = shift.is_finite().then_some(shift);
         }
-        let mut frequencies = self.frequencies.clone();
-        frequencies.sort_by(f64::total_cmp);
-        let may_miss_a_resonance =
-            sweep.is_search_unfinished || sweep.outcome == Outcome::SolvedAfterFitFailed;
         let estimate = ErrorEstimate {
-            // No two passive circuits differ by more than 2, which a missed resonance may reach.
-            delta_s: if may_miss_a_resonance { 2.0 } else { (gain * change).min(2.0) },
+            delta_s: gain * change,
             worst_frequency,
             finer_unknowns: finer_plan.model().unknowns(),
-            frequencies,
+            frequencies: sorted(&self.frequencies),
+            not_covered: Vec::new(),
         };
         (estimate, shifts)
     }
@@ -118,7 +169,7 @@ impl Checks {
 
 /// How far the pole p moves, in hertz, if S = A + R/(f − p) near it and nothing else changes.
 /// With u = f − p, a move δ changes S by t·dS/df, where t = −uδ/(u − δ).
-fn pole_shift(resonance: &Resonance, [at, beside, finer]: [&Sample; 3]) -> Complex64 {
+pub fn pole_shift(resonance: &Resonance, [at, beside, finer]: [&Sample; 3]) -> Complex64 {
     let ports = at.s.nrows();
     let (mut overlap, mut norm) = (Complex64::ZERO, 0.0);
     for entry in (0..ports).flat_map(|i| (0..ports).map(move |j| (i, j))) {

@@ -19,7 +19,10 @@ impl Project {
     /// frequency is above zero, and at most the top of the sweep.
     pub fn fields(&self, frequency: f64, options: &Options) -> Result<Fields, Error> {
         with_options(options, || {
-            let plan = Plan::new(self, options)?;
+            let plan = match options.over(self.options).tolerance {
+                Some(_) => Plan::of_results(self, options, &self.solve(options)?)?,
+                None => Plan::new(self, options)?,
+            };
             FieldSession::new(&plan, &[frequency], Observer::SILENT)?.solve(frequency)
         })
     }
@@ -28,7 +31,7 @@ impl Project {
 pub struct FieldSession<'a> {
     plan: &'a Plan<'a>,
     place: Placement,
-    /// Set up when it is first needed.
+    /// `None` after a failure.
     solver: Option<Solver>,
     band: [f64; 2],
     solves: usize,
@@ -78,10 +81,11 @@ impl<'a> FieldSession<'a> {
         let asked =
             frequencies.iter().fold([band[1], 0.0], |[low, high], &f| [f.min(low), f.max(high)]);
         let request = Request { band: asked, ..plan.request(frequencies.len()) };
-        let place = Placement::new(plan, MESH, request)?;
+        let place = Placement::new(plan, MESH, request, observer)?;
+        let solver = Some(place.solver(plan, observer)?);
         observer.tell(Event::Stage { total: Some(frequencies.len()) })?;
         let earlier_warnings = [plan.project.warnings.clone(), plan.warnings()].concat();
-        Ok(Self { plan, place, solver: None, band, solves: 0, earlier_warnings, observer })
+        Ok(Self { plan, place, solver, band, solves: 0, earlier_warnings, observer })
     }
 
     pub fn solve(&mut self, frequency: f64) -> Result<Fields, Error> {
@@ -103,7 +107,7 @@ impl<'a> FieldSession<'a> {
         let project = self.plan.project;
         let solver = match &mut self.solver {
             Some(solver) => solver,
-            none => none.insert(self.place.solver(self.plan)?),
+            none => none.insert(self.place.solver(self.plan, Observer::SILENT)?),
         };
         let reference = |port: &Port| match port.reference {
             Reference::Ohms(ohms) => Some(ohms.into()),

@@ -16,7 +16,7 @@ use planarem_network::{Sample, renormalise};
 use planarem_solve::Solution;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
@@ -27,6 +27,8 @@ pub const HEADING: &str = "planarem journal: run the same command again to resum
 pub enum MeshLevel {
     Main,
     Finer,
+    /// On the way to a tolerance, with the rung of each aspect.
+    Refined([i32; 4]),
 }
 
 /// One pass over the frequencies of a mesh. The second is the dense solver's, after the fast one.
@@ -103,6 +105,8 @@ pub struct Journal<'a> {
     path: Option<&'a Path>,
     key: String,
     records: HashMap<(Pass, u64), Record>,
+    /// Those that an earlier run has left.
+    resumed: HashSet<(Pass, u64)>,
 }
 
 impl<'a> Journal<'a> {
@@ -111,7 +115,8 @@ impl<'a> Journal<'a> {
         project: &Project,
         options: &Options,
     ) -> Result<Self, Error> {
-        let mut journal = Self { path, key: String::new(), records: HashMap::new() };
+        let mut journal =
+            Self { path, key: String::new(), records: HashMap::new(), resumed: HashSet::new() };
         let Some(path) = path else { return Ok(journal) };
         journal.key = key(project, options);
         let contents = match fs::read(path) {
@@ -126,11 +131,17 @@ impl<'a> Journal<'a> {
                 journal.records.insert((pass, record.frequency.to_bits()), record);
             }
         }
+        journal.resumed = journal.records.keys().copied().collect();
         Ok(journal)
     }
 
+    /// Of the records that an earlier run has left.
     pub fn count(&self) -> usize {
-        self.records.len()
+        self.resumed.len()
+    }
+
+    pub fn has_resumed(&self, pass: Pass, frequency: f64) -> bool {
+        self.resumed.contains(&(pass, frequency.to_bits()))
     }
 
     pub fn get(&self, pass: Pass, frequency: f64) -> Option<&Record> {

@@ -11,6 +11,7 @@ mod plan;
 mod review;
 mod session;
 mod threads;
+mod tolerance;
 
 pub use device::before_starting_gpu;
 pub(crate) use device::{MESH, too_large};
@@ -31,7 +32,7 @@ use crate::results::Results;
 use crate::summary::{PortEntry, Resonance, Summary};
 use crate::units::counted;
 use device::{FINER_MESH, Placement};
-use estimate::Checks;
+use estimate::{Checks, beyond_the_mesh};
 use journal::{Journal, MeshLevel};
 use layouts::Layout;
 use planarem_network::{self as network, Sample, Sweep};
@@ -62,7 +63,9 @@ pub(crate) fn solve(
     Stores { journal, layouts }: Stores,
     observer: Observer,
 ) -> Result<Results, Error> {
-    let solves_with_parts = options.estimate_error || solves_chosen_rows(project, options);
+    let solves_with_parts = options.estimate_error
+        || options.over(project.options).tolerance.is_some()
+        || solves_chosen_rows(project, options);
     let layouts = layouts.filter(|_| !project.connections.parts.is_empty() && !solves_with_parts);
     let slot = layouts.map(|all| all.slot(project, options)).unwrap_or_default();
     // Outside the pool, whose threads take up other variants' work while they wait.
@@ -87,6 +90,15 @@ fn loaded(project: &Project, bare: &Sweep) -> Sweep {
         [] => bare.clone(),
         parts => bare.with_parts(&project.rows, parts, &project.terminations()),
     }
+}
+
+/// The sweep of one mesh.
+struct Solved {
+    layout: Layout,
+    /// With the parts attached.
+    sweep: Sweep,
+    /// What an error estimate needs of this mesh.
+    for_estimate: Vec<Sample>,
 }
 
 /// What a run gathers on its way.
@@ -121,8 +133,11 @@ impl Run<'_> {
     ) -> Result<Results, Error> {
         // These may explain why meshing fails.
         self.warn(self.project.warnings.clone())?;
+        self.observer.tell(Event::Preparing("meshing"))?;
         let plan = Plan::new(self.project, options)?;
-        self.warn(plan.warnings())?;
+        if plan.options.tolerance.is_none() {
+            self.warn(plan.warnings())?;
+        }
         let mut results = match kept {
             Some(layout) => {
                 self.end_phase("mesh");
@@ -135,6 +150,9 @@ impl Run<'_> {
         };
         self.seconds.insert("total", self.started.elapsed().as_secs_f64());
         results.summary.seconds = self.seconds;
+        if let Some(estimate) = &mut results.summary.error_estimate {
+            estimate.not_covered = estimate::not_covered(self.warnings.diagnostics());
+        }
         results.summary.warnings = self.warnings;
         Ok(results)
     }
@@ -146,19 +164,35 @@ impl Run<'_> {
         kept: &mut Option<Layout>,
     ) -> Result<Results, Error> {
         device::require_room(plan, MESH)?;
-        let finer = plan.options.estimate_error.then(|| plan.finer()).transpose()?;
+        let finer = plan
+            .compares_with_finer()
+            .then(|| plan.refined(plan.accuracy().finer()))
+            .transpose()?;
         finer.iter().try_for_each(|finer| device::require_room(finer, FINER_MESH))?;
         let mut journal = Journal::open(journal, self.project, &plan.options)?;
         self.end_phase("mesh");
 
-        let place = Placement::new(plan, MESH, plan.request(plan.expected_solves()))?;
-        let (layout, sweep, main) =
-            place.run(plan, self.observer, |place| self.sweep(plan, place, &mut journal))?;
-        let mut results = self.results(kept.insert(layout), &sweep)?;
-        if let Some(finer) = finer {
-            self.estimate(&finer, &mut journal, (&sweep, &main), &mut results.summary)?;
+        let solved = self.solve_mesh(plan, MeshLevel::Main, &mut journal)?;
+        if let Some(tolerance) = plan.options.tolerance {
+            return self.refine(plan, &solved, &mut journal, tolerance);
         }
+        let mut results = self.results(&solved.layout, &solved.sweep)?;
+        if let Some(finer) = finer {
+            self.estimate(&finer, &mut journal, &solved, &mut results.summary)?;
+        }
+        *kept = Some(solved.layout);
         Ok(results)
+    }
+
+    fn solve_mesh(
+        &mut self,
+        plan: &Plan,
+        level: MeshLevel,
+        journal: &mut Journal,
+    ) -> Result<Solved, Error> {
+        let place =
+            Placement::new(plan, MESH, plan.request(plan.expected_solves()), self.observer)?;
+        place.run(plan, self.observer, |place| self.sweep(plan, place, level, journal))
     }
 
     /// `sweep` is the layout's, with the parts attached.
@@ -177,13 +211,13 @@ impl Run<'_> {
         Ok(Results { matrices, references, summary })
     }
 
-    /// Also returns the sweep with the parts attached, and what an error estimate needs of the main mesh.
     fn sweep(
         &mut self,
         plan: &Plan,
         place: &Placement,
+        level: MeshLevel,
         journal: &mut Journal,
-    ) -> Result<(Layout, Sweep, Vec<Sample>), Error> {
+    ) -> Result<Solved, Error> {
         let (project, observer) = (self.project, self.observer);
         let (unknowns, device_name, device_reason) =
             (plan.model().unknowns(), place.selection.device_name(), place.device_reason());
@@ -193,49 +227,53 @@ impl Run<'_> {
         {
             observer.say(format!("using the fast solver: {why}"))?;
         }
-        if journal.count() > 0 {
+        if level == MeshLevel::Main && journal.count() > 0 {
             let finished = counted(journal.count(), "finished frequency");
             observer.say(format!("resuming with {finished} from the journal"))?;
         }
         let sampling = plan.options.sampling.unwrap_or_default();
         let is_counted = sampling == Sampling::Every && project.rows.open_range.is_none();
-        observer.tell(Event::Stage { total: is_counted.then_some(project.rows.listed.len()) })?;
         self.end_phase("prepare");
 
-        let mut session = Session::new(plan, place, MeshLevel::Main, observer)?;
+        let mut session = Session::new(plan, place, level, observer)?;
         let solves_rows_later = solves_chosen_rows(project, &plan.options);
         let strategy = match sampling {
             Sampling::Every if !solves_rows_later => network::Sampling::Every,
             _ => network::Sampling::Adaptive,
         };
         if project.rows.are_searched(strategy) {
+            observer.tell(Event::Preparing("setting up the search for resonances"))?;
             let started =
                 session.solver.start_probing(project.band(), &project.bare_terminations());
             started.map_err(|error| project.failure(error))?;
         }
+        observer.tell(Event::Stage { total: is_counted.then_some(project.rows.listed.len()) })?;
         let batch = session.solver.batch();
         let solve = |frequencies: &[f64]| session.samples(journal, frequencies);
-        let mut bare =
-            match project.connections.parts.is_empty() && !review::has_power_waves(project) {
-                true => network::sweep(&project.rows, strategy, batch, solve)?,
-                false => network::close_sweep(&project.rows, strategy, batch, solve)?,
-            };
+        let mut bare = match plan.needs_close_fit() {
+            false => network::sweep(&project.rows, strategy, batch, solve)?,
+            true => network::close_sweep(&project.rows, strategy, batch, solve)?,
+        };
         let mut sweep = loaded(project, &bare);
         if solves_rows_later {
             sweep.samples = session.loaded_samples(journal, &sweep.frequencies)?;
             bare.solved.extend(sweep.frequencies.iter().filter(|f| !sweep.solved.contains(f)));
         }
         let mut for_estimate = Vec::new();
-        let (solves, statistics) = (session.solves, session.solver.statistics());
+        let statistics = session.solver.statistics();
         self.end_phase("sweep");
-        if plan.options.estimate_error {
+        if plan.compares_with_finer() {
             observer.tell(Event::Stage { total: None })?;
             for_estimate =
                 session.loaded_samples(journal, &Checks::choose(&sweep).on_main_mesh(&sweep))?;
         }
         let solved = bare.solved.iter().filter_map(|&f| journal.get(session.pass, f));
         let records: Vec<_> = solved.cloned().collect();
-        self.seconds.extend(statistics.seconds);
+        let resumed =
+            records.iter().filter(|own| journal.has_resumed(session.pass, own.frequency)).count();
+        for (phase, seconds) in statistics.seconds {
+            *self.seconds.entry(phase).or_default() += seconds;
+        }
 
         let solver_reason = place.solver_reason().unwrap_or_else(|| {
             match plan.options.solver.unwrap_or_default() {
@@ -250,8 +288,8 @@ impl Run<'_> {
         let summary = Summary {
             version: env!("CARGO_PKG_VERSION"),
             unknowns,
-            solves,
-            resumed: records.len() - solves,
+            solves: records.len() - resumed,
+            resumed,
             accuracy: plan.options.accuracy.unwrap_or_default().into(),
             sampling: sampling.into(),
             device: place.device().into(),
@@ -265,24 +303,24 @@ impl Run<'_> {
             largest_residual: records.iter().map(|record| record.residual).fold(0.0, f64::max),
             ..Summary::default()
         };
-        Ok((Layout { sweep: bare, records, summary }, sweep, for_estimate))
+        Ok(Solved { layout: Layout { sweep: bare, records, summary }, sweep, for_estimate })
     }
 
     fn estimate(
         &mut self,
         finer: &Plan,
         journal: &mut Journal,
-        (sweep, main): (&Sweep, &[Sample]),
+        Solved { layout, sweep, for_estimate: main }: &Solved,
         summary: &mut Summary,
     ) -> Result<(), Error> {
         let (checks, observer) = (Checks::choose(sweep), self.observer);
         let (count, unknowns) = (checks.frequencies.len(), finer.model().unknowns());
         let at = counted(count, "frequency");
         observer.say(format!("estimating the error with {unknowns} unknowns at {at}"))?;
-        let place = Placement::new(finer, FINER_MESH, finer.request(count))?;
+        let place = Placement::new(finer, FINER_MESH, finer.request(count), observer)?;
         let (samples, doubts) = place.run(finer, observer, |place| {
-            observer.tell(Event::Stage { total: Some(count) })?;
             let mut session = Session::new(finer, place, MeshLevel::Finer, observer)?;
+            observer.tell(Event::Stage { total: Some(count) })?;
             let samples = session.loaded_samples(journal, &checks.frequencies)?;
             let solved = checks.frequencies.iter().filter_map(|&f| journal.get(session.pass, f));
             Ok((samples, review::solver_warnings(finer.project, solved.collect())))
@@ -292,7 +330,8 @@ impl Run<'_> {
             |d: Diagnostic| Diagnostic { cause: format!("on {FINER_MESH}, {}", d.cause), ..d };
         self.warn(doubts.map(on_finer).collect())?;
 
-        let (estimate, shifts) = checks.compare(finer, sweep, main, &samples);
+        let (mut estimate, shifts) = checks.compare(finer, sweep, main, &samples);
+        estimate.delta_s = (estimate.delta_s + beyond_the_mesh(finer, layout, sweep)).min(2.0);
         summary.error_estimate = Some(estimate);
         for (resonance, shift) in summary.resonances.iter_mut().zip(shifts) {
             resonance.estimated_error = shift;

@@ -8,6 +8,8 @@ use std::ops::ControlFlow;
 pub enum Event<'a> {
     Warning(&'a Diagnostic),
     Status(String),
+    /// What is being done before any frequency can be solved.
+    Preparing(&'static str),
     /// A run of solves begins, whose number may be known.
     Stage {
         total: Option<usize>,

@@ -1,12 +1,14 @@
 //! A project and its settings, meshed but not yet solved.
 
 use super::memory::free_host_memory;
-use crate::diagnostic::Diagnostic;
+use super::review::has_power_waves;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::error::Error;
 use crate::options::{Accuracy, Device, Options, Preconditioner, Sampling, Solver};
 use crate::project::Project;
+use crate::results::Results;
 use crate::summary::Simplified;
-use planarem_mom::{self as mom, Change, Circuit, End, MeshSettings, Metal, Model, Place};
+use planarem_mom::{self as mom, Aspect, Change, Circuit, End, MeshSettings, Metal, Model, Place};
 use planarem_solve::{CostModel, Method, Processor, Request, Thresholding};
 
 /// An adaptive sweep takes about this many solves.
@@ -25,6 +27,12 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(project: &'a Project, options: &Options) -> Result<Self, Error> {
         let options = options.over(project.options);
+        if options.tolerance.is_some() && project.mesh.cell.is_some() {
+            let cause =
+                "a tolerance needs to refine the mesh, but `cell` fixes the size of every cell";
+            let error = Diagnostic::new(Code::InvalidOption, cause, "keep one of the two");
+            return Err(Error::in_source(&project.source, error.at(project.sizing_span.clone())));
+        }
         let settings = MeshSettings {
             accuracy: match options.accuracy.unwrap_or_default() {
                 Accuracy::Draft => mom::Accuracy::DRAFT,
@@ -41,13 +49,31 @@ impl<'a> Plan<'a> {
         Ok(Self { project, options, costs, settings })
     }
 
-    /// The same on the next finer mesh, which is always graded: a smaller `cell` may leave a narrow
-    /// strip as it was, and hide the largest error.
-    pub fn finer(&self) -> Result<Self, Error> {
-        let MeshSettings { accuracy, cells_per_wavelength, frequency, .. } = &self.settings;
+    /// On the mesh that gave `results`.
+    pub fn of_results(
+        project: &'a Project,
+        options: &Options,
+        results: &Results,
+    ) -> Result<Self, Error> {
+        let first = Self::new(project, options)?;
+        match results.summary.refined {
+            Some(accuracy) => first.refined(accuracy),
+            None => Ok(first),
+        }
+    }
+
+    pub fn accuracy(&self) -> mom::Accuracy {
+        self.settings.accuracy
+    }
+
+    /// The same on a finer mesh, which is always graded: a smaller `cell` may leave a narrow strip as it
+    /// was, and hide the largest error.
+    pub fn refined(&self, accuracy: mom::Accuracy) -> Result<Self, Error> {
+        let MeshSettings { cells_per_wavelength, frequency, .. } = &self.settings;
+        let rungs = accuracy.rung(Aspect::Waves) - self.accuracy().rung(Aspect::Waves);
         let settings = MeshSettings {
-            accuracy: accuracy.finer(),
-            cells_per_wavelength: cells_per_wavelength.map(|n| n * mom::Accuracy::STEP),
+            accuracy,
+            cells_per_wavelength: cells_per_wavelength.map(|n| n * mom::Accuracy::STEP.powi(rungs)),
             cell: None,
             simplify: self.settings.simplify,
             frequency: frequency.max(self.project.band()[1]),
@@ -92,6 +118,18 @@ impl<'a> Plan<'a> {
             layer: name(own.metal),
         });
         of_metals.chain(of_vias).collect()
+    }
+
+    /// A tolerance makes an estimate of its own.
+    pub fn compares_with_finer(&self) -> bool {
+        self.options.estimate_error && self.options.tolerance.is_none()
+    }
+
+    /// Whether the errors of the sweep's fit will be magnified, or would take much of the tolerance.
+    pub fn needs_close_fit(&self) -> bool {
+        !self.project.connections.parts.is_empty()
+            || has_power_waves(self.project)
+            || self.options.tolerance.is_some_and(|tolerance| tolerance < 0.002)
     }
 
     pub fn expected_solves(&self) -> usize {

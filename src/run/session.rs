@@ -14,8 +14,6 @@ pub struct Session<'a> {
     project: &'a Project,
     pub pass: Pass,
     place: &'a Placement,
-    /// How many frequencies were solved here, and not taken from the journal.
-    pub solves: usize,
     answered: usize,
     observer: Observer<'a>,
 }
@@ -27,9 +25,9 @@ impl<'a> Session<'a> {
         mesh: MeshLevel,
         observer: Observer<'a>,
     ) -> Result<Self, Error> {
-        let (solver, project) = (place.solver(plan)?, plan.project);
+        let (solver, project) = (place.solver(plan, observer)?, plan.project);
         let pass = Pass { mesh, is_second: place.has_fallen_back() };
-        Ok(Self { solver, project, pass, place, solves: 0, answered: 0, observer })
+        Ok(Self { solver, project, pass, place, answered: 0, observer })
     }
 
     /// With the parts attached.
@@ -64,7 +62,6 @@ impl<'a> Session<'a> {
                 }
                 journal.add(self.pass, record)?;
             }
-            self.solves += batch.len();
             self.answered += batch.len();
         }
         let records = frequencies.iter().filter_map(|&frequency| journal.get(self.pass, frequency));

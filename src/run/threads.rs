@@ -13,6 +13,10 @@ pub fn with_options<T: Send>(
         let cause = "the sparse tolerance is out of range";
         return Err(Error::new(Code::InvalidOption, cause, options::SPARSE_TOLERANCE_HELP));
     }
+    if options.tolerance.is_some_and(|value| !options::TOLERANCES.contains(&value)) {
+        let cause = "the tolerance is out of range";
+        return Err(Error::new(Code::InvalidOption, cause, options::TOLERANCE_HELP));
+    }
     let Some(threads) = options.threads else { return work() };
     if !options::THREADS.contains(&threads) {
         let remedy = format!("use 1 to {} threads", options::THREADS.end());

@@ -126,6 +126,7 @@ fn values_and_syntax() {
                 "`cells_per_wavelength`",
             ),
             ("[solve]", "[solve]\nsparse_tolerance = 0", "`sparse_tolerance`"),
+            ("[solve]", "[solve]\ntolerance = 2", "`tolerance`"),
         ],
     );
     assert_refused("unknown-key", &[("[sweep]", "[sweeep]", "`sweep`")]);
@@ -211,6 +212,9 @@ fn usage() {
     folder.refuses_flag("solve line.toml --set w", "--set");
     folder.refuses("solve line.toml --threads 0", "invalid-option", "0 threads");
     folder.refuses("solve line.toml --sparse-tolerance NaN", "invalid-option", "tolerance");
+    folder.refuses("solve line.toml --tolerance -0.01", "invalid-option", "tolerance");
+    let uniform = Folder::with(format!("{LINE}\n[mesh]\ncell = 0.5"));
+    uniform.refuses("solve line.toml --tolerance 0.01", "invalid-option", "`cell`");
     folder.refuses_flag("solve line.toml --accuracy best", "--accuracy");
     Folder::with(b"units = \"mm\"\n# 35 \xb5m\n").refuses(
         "check line.toml",

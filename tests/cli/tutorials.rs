@@ -24,14 +24,17 @@ fn hertz(row: &[f64]) -> f64 {
 
 #[test]
 fn the_board_passes_where_its_stub_is_a_quarter_wave() {
-    let rows = follow("tutorial-board.md", "board").rows("stub.s2p");
-    let reflection = |row: &&Vec<f64>| row[1].hypot(row[2]);
-    let best = rows.iter().min_by(|a, b| reflection(a).total_cmp(&reflection(b))).unwrap();
-    // 11 mm from the track's centre to the via, where Hammerstad's effective permittivity is 2.85.
-    // The junction and the via each move an end by about the substrate's height, which is 5 %.
-    let quarter_wave = 299_792_458.0 / 2.85_f64.sqrt() / (4.0 * 11e-3);
-    assert!((hertz(best) / quarter_wave - 1.0).abs() < 0.05, "{best:?}");
-    assert!(reflection(&best) < 0.05 && reflection(&&rows[0]) > 0.95);
+    let folder = follow("tutorial-board.md", "board");
+    for name in ["stub.s2p", "fenced.s2p"] {
+        let rows = folder.rows(name);
+        let reflection = |row: &&Vec<f64>| row[1].hypot(row[2]);
+        let best = rows.iter().min_by(|a, b| reflection(a).total_cmp(&reflection(b))).unwrap();
+        // 11 mm from the track's centre to the via, where Hammerstad's effective permittivity is 2.85.
+        // The junction and the via each move an end by about the substrate's height, which is 5 %.
+        let quarter_wave = 299_792_458.0 / 2.85_f64.sqrt() / (4.0 * 11e-3);
+        assert!((hertz(best) / quarter_wave - 1.0).abs() < 0.05, "{best:?}");
+        assert!(reflection(&best) < 0.05 && reflection(&&rows[0]) > 0.95);
+    }
 }
 
 #[test]

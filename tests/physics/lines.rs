@@ -14,7 +14,7 @@ on_both_devices!(
 );
 
 /// The width that gives 50 Ω in air, and the length that is 90° at 15 GHz.
-const STANDARD: [f64; 2] = [1.442_389_590, 4.996_540_967];
+pub const STANDARD: [f64; 2] = [1.442_389_590, 4.996_540_967];
 
 fn microstrips_match_the_spectral_domain_solution(device: Device) {
     let table = csv_rows(include_str!("../reference/lines.csv"));

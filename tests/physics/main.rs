@@ -41,6 +41,7 @@ mod scales;
 mod sections;
 mod solvers;
 mod sweeps;
+mod tolerance;
 mod turned;
 
 use num_complex::Complex64;

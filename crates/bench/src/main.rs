@@ -9,6 +9,7 @@ mod phases;
 mod sparse;
 mod structures;
 mod sweeps;
+mod tolerance;
 
 use clap::{Parser, ValueEnum};
 use machine::Machine;
@@ -35,6 +36,8 @@ enum Table {
     Adaptive,
     /// The error estimate against a much finer mesh
     Estimate,
+    /// A tolerance of 0.002 against uniform refinement
+    Tolerance,
     /// Whole sweeps with curves, thick metal, vias and lumped ports
     Structures,
     /// A disc and a ring against a much finer mesh
@@ -82,6 +85,7 @@ fn main() -> Outcome {
             Table::Frequencies => sweeps::frequencies(&machine),
             Table::Adaptive => sweeps::adaptive(&machine),
             Table::Estimate => sweeps::estimate(&machine),
+            Table::Tolerance => tolerance::table(&machine),
             Table::Structures => structures::sweeps(&machine),
             Table::Curves => structures::curves(&machine),
             Table::Array => large::scaling(&machine),

@@ -93,6 +93,7 @@ pub enum Code {
     NotReciprocal,
     FitFailed,
     UnfinishedSearch,
+    ToleranceNotMet,
     PowerImbalance,
     FadingHalfSpace,
 

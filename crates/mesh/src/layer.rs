@@ -18,6 +18,8 @@ pub struct MetalLayer {
     /// Where current enters the layer: the closed outline of a via, or a segment of the metal's
     /// edge. Cells are small at a via, but need not follow its outline.
     pub junctions: Vec<Vec<Point>>,
+    /// Those of vias that are long against the wavelength, whose junction's own inductance shows.
+    pub long_vias: Vec<Vec<Point>>,
     /// The junctions from which a port's current spreads out into the metal, and the cuts of gaps.
     pub contacts: Vec<Vec<Point>>,
     /// A point in or on each piece that serves as a ground.

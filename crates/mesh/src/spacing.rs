@@ -32,6 +32,8 @@ pub struct Grading {
     pub largest_cell: f64,
     /// The width of the row of cells along an edge, as a fraction of the edge's feature size.
     pub edge_fraction: f64,
+    /// The same for wide ground and bystanders, far from any signal.
+    pub far_fraction: f64,
     /// How fast the allowed size rises with distance from an edge.
     pub growth: f64,
 }

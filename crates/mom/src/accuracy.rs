@@ -1,8 +1,25 @@
 //! The accuracy policy: all that `accuracy` changes, in one table.
 
-/// A rung on a ladder of meshes.
+/// A part of the model that can be refined alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Accuracy(i32);
+pub enum Aspect {
+    /// The length of cells, along metal and along vias.
+    Waves,
+    /// The rows along the edges of signals, and of the ground beside them.
+    Edges,
+    /// The walls and sections of thick metal, and the outlines and columns of vias.
+    Bodies,
+    /// Far ground, bystanders, and what is left out.
+    Surroundings,
+}
+
+impl Aspect {
+    pub const ALL: [Self; 4] = [Self::Waves, Self::Edges, Self::Bodies, Self::Surroundings];
+}
+
+/// For each aspect, a rung on a ladder of meshes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Accuracy(pub [i32; 4]);
 
 /// Wavelengths are those of the densest medium of the stack.
 #[derive(Clone, Copy, Debug)]
@@ -16,12 +33,16 @@ pub struct Policy {
     pub skin_segments: usize,
     /// Of the cells on a section's fine grid.
     pub section_growth: f64,
+    /// The fewest sides of a round via. A long one has four more.
+    pub via_sides: usize,
     /// The most columns across a via that feeds its plates over its area.
     pub columns_across_via: f64,
     /// At low frequencies this bounds the cells in place of the wavelength.
     pub cells_across_layout: f64,
     /// The width of the row of cells along an edge, over that of its strip or gap.
     pub edge_fraction: f64,
+    /// The same for far ground and bystanders.
+    pub far_fraction: f64,
     /// How fast cells grow with their distance from an edge.
     pub growth: f64,
     /// What is left out may change a signal's line by as much as this share of a wavelength of it holds.
@@ -33,43 +54,57 @@ pub struct Policy {
 }
 
 impl Accuracy {
-    pub const DRAFT: Self = Self(-1);
-    pub const NORMAL: Self = Self(0);
-    pub const FINE: Self = Self(1);
+    pub const DRAFT: Self = Self([-1; 4]);
+    pub const NORMAL: Self = Self([0; 4]);
+    pub const FINE: Self = Self([1; 4]);
 
     /// Each rung has cells this much shorter than the one before.
     pub const STEP: f64 = 1.5;
 
     pub fn finer(self) -> Self {
-        Self(self.0 + 1)
+        Self(self.0.map(|rung| rung + 1))
+    }
+
+    pub fn rung(self, aspect: Aspect) -> i32 {
+        self.0[aspect as usize]
+    }
+
+    pub fn with(mut self, aspect: Aspect, rung: i32) -> Self {
+        self.0[aspect as usize] = rung;
+        self
     }
 
     /// Each row is its value at `NORMAL`, and the power of `STEP` by which a rung changes it.
     pub fn policy(self) -> Policy {
-        let row = |normal: f64, power: f64| normal * Self::STEP.powi(self.0).powf(power);
+        let ladder =
+            |rung: i32| move |normal: f64, power| normal * Self::STEP.powi(rung).powf(power);
+        let [waves, edges, bodies, surroundings] = self.0.map(ladder);
+        let solvers = ladder(self.0.into_iter().fold(i32::MIN, i32::max));
         Policy {
             // A cell is then 0.35 rad long, and formulation.md (D6) leaves a phase error of fourth order.
-            cells_per_wavelength: row(18.0, 1.0),
+            cells_per_wavelength: waves(18.0, 1.0),
             // A via's current is constant in a segment, where a rooftop's is linear.
-            segments_per_wavelength: row(30.0, 1.0),
+            segments_per_wavelength: waves(30.0, 1.0),
             // Sections resolve a wall's own field, so only that of its neighbours needs segments.
-            wall_segment: row(2.0, -1.0),
+            wall_segment: bodies(2.0, -1.0),
             // One segment leaves the resistance of a square bar 3 % low, and four under 1 %.
-            skin_segments: (1 + 3 * self.0).max(1) as usize,
+            skin_segments: (1 + 3 * self.rung(Aspect::Bodies)).max(1) as usize,
             // At 2.2 the grid's own error in a resistance is up to 1 %.
-            section_growth: 1.0 + row(1.2, -1.0).min(1.2),
-            columns_across_via: row(6.0, 1.0),
-            cells_across_layout: row(6.0, 1.0),
+            section_growth: 1.0 + bodies(1.2, -1.0).min(1.2),
+            via_sides: 4 * (1 + self.rung(Aspect::Bodies)).max(1) as usize,
+            columns_across_via: bodies(6.0, 1.0),
+            cells_across_layout: waves(6.0, 1.0),
             // The edge's singular charge gives an error of lower order than the wave's.
-            edge_fraction: row(0.025, -1.5),
+            edge_fraction: edges(0.025, -1.5),
+            far_fraction: surroundings(0.025, -1.5),
             // Unless every rung adds rows of cells, a resonance does not converge.
-            growth: row(4.5, -1.25),
+            growth: edges(4.5, -1.25),
             // That is 0.003 in S. Each rung leaves the same part of this error as of the mesh's.
-            omitted_share: row(1e-3, -2.25),
+            omitted_share: surroundings(1e-3, -2.25),
             // A tenth of the 0.02 that the normal mesh is meant for, and of second order like it.
-            sparse_tolerance: row(0.002, -2.0),
+            sparse_tolerance: solvers(0.002, -2.0),
             // It leaves under 0.001 in S, and falls faster than the mesh's error does.
-            skeleton_tolerance: row(1e-4, -3.0).clamp(1e-6, 1e-4),
+            skeleton_tolerance: solvers(1e-4, -3.0).clamp(1e-6, 1e-4),
         }
     }
 }

@@ -80,6 +80,8 @@ pub struct Via {
     pub metal_area: f64,
     /// An array conducts along z alone.
     pub is_array: bool,
+    /// The centre and the radius of a round via, if a polygon of more sides may take the place of its own.
+    pub circle: Option<(Point, f64)>,
 }
 
 /// The net of the ground planes.

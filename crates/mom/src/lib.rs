@@ -23,7 +23,7 @@ pub mod simd;
 mod simplify;
 mod validity;
 
-pub use accuracy::{Accuracy, MeshSettings, Policy};
+pub use accuracy::{Accuracy, Aspect, MeshSettings, Policy};
 pub use basis::Basis;
 pub use circuit::{
     Circuit, Edge, End, GROUND_NET, LinePort, LumpedPort, Material, Metal, NetLabel, Port, Return,

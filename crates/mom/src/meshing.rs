@@ -36,6 +36,7 @@ pub fn spacing(
     Spacing::Graded(Grading {
         largest_cell: (wavelength / cells).min(bounds.longer_side() / policy.cells_across_layout),
         edge_fraction: policy.edge_fraction,
+        far_fraction: policy.far_fraction,
         growth: policy.growth * if is_coplanar { COPLANAR_GROWTH } else { 1.0 },
     })
 }
@@ -142,6 +143,9 @@ pub fn layers(
             edge_scale: (2.0 * to_ground).min(wavelength / 8.0),
             ports,
             junctions: if rings.is_empty() { Vec::new() } else { junctions },
+            long_vias: (vias.iter().filter(|via| via.is_long && via.joins.contains(&metal)))
+                .flat_map(|via| via.rings.clone())
+                .collect(),
             contacts: contacts.chain(distinct_cuts.iter().map(|cut| cut.to_vec())).collect(),
             cuts: distinct_cuts,
             grounded: returns

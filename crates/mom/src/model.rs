@@ -2,7 +2,7 @@
 
 use crate::accuracy::{MeshSettings, Policy};
 use crate::basis::Basis;
-use crate::circuit::Circuit;
+use crate::circuit::{Circuit, Via};
 use crate::conductors::{ConductorModels, Conductors, ZProfiles};
 use crate::diagnostic::Diagnostic;
 use crate::integrals::{Cell, Element};
@@ -54,6 +54,11 @@ impl Model {
         settings: &MeshSettings,
         top_frequency: f64,
     ) -> Result<Self, Diagnostic> {
+        let policy = settings.accuracy.policy();
+        let sides =
+            |via: &Via| policy.via_sides + 4 * usize::from(via.is_long(circuit, top_frequency));
+        let vias = circuit.vias.iter().map(|via| via.with_sides(sides(via))).collect();
+        let circuit = &Circuit { vias, ..circuit.clone() };
         let (rings, feeds, mut warnings) = ports::place(circuit)?;
         let fences: Vec<_> = feeds.iter().map(|feed| ports::fences(feed, circuit)).collect();
         let posts = fences.iter().flatten().flat_map(|fence| &fence.posts);
@@ -63,7 +68,7 @@ impl Model {
         let bounds =
             Rect::around(outlines.flatten().copied()).ok_or_else(|| SourcePorts::no_contact(0))?;
         let lowest = scales::static_frequency(circuit, bounds.longer_side());
-        let (top, policy) = (top_frequency.max(lowest), settings.accuracy.policy());
+        let top = top_frequency.max(lowest);
         let settings = &MeshSettings { frequency: settings.frequency.max(lowest), ..*settings };
         let [shortest, meshed] = [top, settings.frequency]
             .map(|frequency| SPEED_OF_LIGHT / (frequency * circuit.stack.densest_er().sqrt()));
@@ -174,6 +179,16 @@ impl Model {
     /// A metal's cells, with the short leads that are added to ports too near a discontinuity.
     pub fn cells_of(&self, metal: usize) -> &[Quad] {
         &self.meshes[metal].cells
+    }
+
+    /// Whether two models of one circuit are the same in all that is solved.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let cells = [self, other].map(|model| model.elements.iter().map(|element| element.cell));
+        let [own, others] = cells;
+        own.eq(others)
+            && self.unknowns() == other.unknowns()
+            && (self.sections.is_empty()
+                || self.policy.section_growth == other.policy.section_growth)
     }
 
     pub fn cells(&self) -> usize {

@@ -10,6 +10,9 @@ use planarem_geometry::{Rect, Segment, perimeter, ring_area};
 
 /// Bounds the constraints of one edge, so that a mesh that is far too large is refused quickly.
 const MOST_PARTS: f64 = 1000.0;
+/// The cells under a via are the root of this many edge fractions of its width: all of it at 0.025.
+/// Under a long one they are half that.
+const JUNCTION_CELL: f64 = 40.0;
 /// Squares that reach so many widths beyond a contact each have cells of a multiple of their side,
 /// times the root of the edge fraction. A spreading resistance needs more than an inductance, whose
 /// kernel smooths the current's errors.
@@ -77,14 +80,17 @@ pub fn own_constraints(
             all.push(constraint(Source::Corner, Rect::at(corner), size, index));
         }
     }
-    for via in metal.layer.junctions.iter().filter(|junction| junction.len() > 2) {
+    let junction = (JUNCTION_CELL * grading.edge_fraction).sqrt().min(1.0);
+    let vias = metal.layer.junctions.iter().filter(|junction| junction.len() > 2);
+    let long = metal.layer.long_vias.iter().map(|via| (via, junction / 2.0));
+    for (via, share) in vias.map(|via| (via, junction)).chain(long) {
         // The side of a square, and the diameter of a circle.
         let width = 4.0 * ring_area(via).abs() / perimeter(via);
         let place = Rect::around(via.iter().copied()).unwrap_or_default();
         if let Some(edge) = outline.index.nearest(place.center()).filter(|_| width > 0.0) {
             let least = pour_at(edge).map_or(0.0, |pours| pours.least_size(layer, place.center()));
             let core = place.grown(-place.size().min_element().min(width) / 4.0);
-            all.push(constraint(Source::Junction, core, width.max(least), edge));
+            all.push(constraint(Source::Junction, core, (share * width).max(least), edge));
         }
     }
     // The current falls as 1/distance, which the usual growth is too fast for.

@@ -37,7 +37,8 @@ impl SizeField {
         let Spacing::Graded(grading) = spacing else {
             // A uniform mesh follows curves and groups its layers as the normal accuracy does.
             let largest_cell = spacing.largest_cell();
-            let grading = Grading { largest_cell, edge_fraction: 0.025, growth: 1.0 };
+            let grading =
+                Grading { largest_cell, edge_fraction: 0.025, far_fraction: 0.025, growth: 1.0 };
             return metals.iter().map(|_| Self::new(Vec::new(), grading)).collect();
         };
         let pours = Pours::new(metals, grading);

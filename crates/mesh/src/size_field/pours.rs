@@ -12,19 +12,19 @@ use planarem_geometry::{Point, Rect, Segment};
 const FULL_REACH: f64 = 3.0;
 /// ...and within this many where it looks straight at the signal across a slot.
 const SLOT_REACH: f64 = 20.3;
-/// Further out, rows are this many edge fractions of the distance wide (0.15 at 0.025)...
+/// Further out, rows are this many far fractions of the distance wide (0.15 at 0.025)...
 const ROW_RISE: f64 = 6.0;
 /// ...and the cells at corners and junctions this many (0.35).
 const SPOT_RISE: f64 = 14.0;
-/// A ring that can resonate keeps a row of this many edge fractions (0.2) of the largest cell or
+/// A ring that can resonate keeps a row of this many far fractions (0.2) of the largest cell or
 /// of its slot, since the charge at its edge sets the frequency.
 const RESONANT_ROW: f64 = 8.0;
 /// A hole can resonate if it is more than this many largest cells across.
 const RESONANT_CELLS: f64 = 2.1;
-/// The field at a bystander falls with its distance d from the signals, so its row is this many edge
+/// The field at a bystander falls with its distance d from the signals, so its row is this many far
 /// fractions of d² over its feature size, without walls and with them.
 const BYSTANDER_RISE: [f64; 2] = [6.0, 40.0];
-/// A sheet needs two cells across to be polarised, so its row is at most this many edge fractions of
+/// A sheet needs two cells across to be polarised, so its row is at most this many far fractions of
 /// its feature size (a third). The teeth of a comb need not, since they screen each other.
 const POLARISED_ROW: f64 = 13.0;
 
@@ -68,7 +68,7 @@ impl<'a> Pours<'a> {
             let is_tooth =
                 across.is_some_and(|hit| metal.outline.edges[hit.segment].piece == piece);
             let widest = if has_walls || is_tooth { row } else { POLARISED_ROW * size };
-            return self.grading.edge_fraction * row.min(widest);
+            return self.grading.far_fraction * row.min(widest);
         }
         if across.is_some_and(|hit| {
             roles.of_edges[hit.segment] == Role::Signal
@@ -76,17 +76,17 @@ impl<'a> Pours<'a> {
         }) {
             return 0.0;
         }
-        let size = ROW_RISE * self.grading.edge_fraction * self.remoteness(layer, part);
+        let size = ROW_RISE * self.grading.far_fraction * self.remoteness(layer, part);
         if !self.can_resonate[layer][edge] {
             return size;
         }
         let slot = across.map_or(f64::INFINITY, |hit| GAP_REACH * hit.distance);
-        size.min(RESONANT_ROW * self.grading.edge_fraction * slot.min(self.grading.largest_cell))
+        size.min(RESONANT_ROW * self.grading.far_fraction * slot.min(self.grading.largest_cell))
     }
 
     /// The finest cell that a pour needs at a corner or a junction.
     pub fn least_size(&self, layer: usize, spot: Point) -> f64 {
-        SPOT_RISE * self.grading.edge_fraction * self.remoteness(layer, [spot; 2])
+        SPOT_RISE * self.grading.far_fraction * self.remoteness(layer, [spot; 2])
     }
 
     /// To the nearest signal on any layer.

@@ -5,7 +5,12 @@ use planarem_geometry::*;
 use planarem_mesh::*;
 
 pub fn graded(largest_cell: f64) -> Spacing {
-    Spacing::Graded(Grading { largest_cell, edge_fraction: 0.025, growth: 4.5 })
+    Spacing::Graded(Grading {
+        largest_cell,
+        edge_fraction: 0.025,
+        far_fraction: 0.025,
+        growth: 4.5,
+    })
 }
 
 /// Thin metal at height 0, with an edge scale of 1.

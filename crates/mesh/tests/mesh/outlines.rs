@@ -56,6 +56,7 @@ fn layer_of(shape: impl Strategy<Value = Shape>) -> impl Strategy<Value = MetalL
                     .into_iter()
                     .flat_map(|at| Shape::circle(at, 0.07).outlines)
                     .collect(),
+                long_vias: Vec::new(),
                 contacts: Vec::new(),
                 grounded: is_ground.then_some(edge[0]).into_iter().collect(),
                 cuts: Vec::new(),

@@ -53,8 +53,12 @@ mod tests {
     use planarem_geometry::{Rect, Shape, rotation};
     use planarem_mesh::{Grading, mesh_layers};
 
-    const GRADED: Spacing =
-        Spacing::Graded(Grading { largest_cell: 2.1, edge_fraction: 0.025, growth: 1.5 });
+    const GRADED: Spacing = Spacing::Graded(Grading {
+        largest_cell: 2.1,
+        edge_fraction: 0.025,
+        far_fraction: 0.025,
+        growth: 1.5,
+    });
 
     fn strip(width: f64, degrees: f64) -> MetalLayer {
         let shape = Shape::rectangle([0.0, 40.0], [-width / 2.0, width / 2.0]);

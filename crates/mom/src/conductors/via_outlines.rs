@@ -1,12 +1,13 @@
 //! The outlines that stand for drawn vias: polygons of few sides for round ones, and one block for
 //! an array. Neither may touch what the drawn vias do not.
 
-use crate::circuit::{End, Via};
+use crate::circuit::{Circuit, End, Via};
 use planarem_geometry::segment::distance_to;
 use planarem_geometry::{
     DisjointSets, Meeting, Pieces, Point, Rect, RectIndex, Ring, Segment, area, convex_hull, edges,
     meeting, ring_area, union,
 };
+use planarem_media::vacuum_wavenumber;
 use std::f64::consts::{PI, TAU};
 
 /// Vias form an array if the gaps between them are at most this many times their size.
@@ -22,6 +23,8 @@ const SQUARE_MEAN_DISTANCE: f64 = 0.5817;
 const FRACTION_OF_GAP: f64 = 0.4;
 /// A polygon serves as a pad if it overlaps the metal by this fraction of the via's radius.
 const FIRM_OVERLAP: f64 = 0.05;
+/// Four walls with no current round them err by about 0.005 in S on a via of this length.
+const LONG_RADIANS: f64 = 0.52;
 
 /// Smaller fractions of a length are rounding.
 const ROUNDING: f64 = 1e-6;
@@ -72,6 +75,12 @@ impl<'a> RoundVia<'a> {
         polygons.find(is_clear).unwrap_or_else(|| regular(self.center, self.inner_radius, most))
     }
 
+    /// Its centre and radius, if `polygon` has the via's inductance and was not shrunk to fit.
+    pub fn circle(&self, polygon: &Ring) -> Option<(Point, f64)> {
+        (*polygon == round_via(self.center, self.radius, polygon.len()))
+            .then_some((self.center, self.radius))
+    }
+
     /// Whether `polygon` overlaps the metal wherever the drawn via does.
     pub fn keeps_contacts(&self, polygon: &[Ring], metal: &Pieces) -> bool {
         let overlaps = |&edge: &Segment| {
@@ -83,6 +92,25 @@ impl<'a> RoundVia<'a> {
 
     fn joins(&self, run: &[Segment]) -> bool {
         run.iter().any(|&edge| meeting(edge, self.drawn, self.tolerance) > Some(Meeting::AtPoint))
+    }
+}
+
+impl Via {
+    /// Whether it is a line of its own between two drawn metals, whose current crowds to one side.
+    pub(crate) fn is_long(&self, circuit: &Circuit, frequency: f64) -> bool {
+        let [End::Metal(low), End::Metal(high)] = self.ends else { return false };
+        let height = circuit.metals[high].heights[0] - circuit.metals[low].heights[1];
+        height * vacuum_wavenumber(frequency) * circuit.stack.densest_er().sqrt() > LONG_RADIANS
+    }
+
+    /// More sides reach less far, so they keep clear of all that fewer did.
+    pub(crate) fn with_sides(&self, least: usize) -> Self {
+        match self.circle.filter(|_| self.rings[0].len() < least) {
+            Some((center, radius)) => {
+                Self { rings: vec![round_via(center, radius, least)], ..self.clone() }
+            }
+            None => self.clone(),
+        }
     }
 }
 
@@ -157,7 +185,7 @@ pub fn with_blocks(
         };
         rings.retain(|ring| !is_gap(ring));
         let metal_area = members.iter().map(|&via| vias[via].metal_area).sum();
-        vec![Via { rings, metal_area, is_array: true, ..first.clone() }]
+        vec![Via { rings, metal_area, is_array: true, circle: None, ..first.clone() }]
     };
     arrays.sets().into_iter().flat_map(merged).collect()
 }

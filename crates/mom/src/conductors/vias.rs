@@ -185,8 +185,8 @@ impl Conductors<'_> {
             (walls, uprights) = uprights.split_at(lines.len());
             let links = match walls.len() {
                 count if ring.len() == 2 => count - 1,
-                // Currents round a small via would cancel too closely to matter.
-                ..=4 if via.interior.links.is_empty() => 0,
+                // Currents round a short or grounded via cancel too closely to matter.
+                ..=4 if via.interior.links.is_empty() && !via.is_long => 0,
                 count => count,
             };
             for index in 0..links {

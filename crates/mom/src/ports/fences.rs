@@ -130,6 +130,7 @@ impl<'a> Post<'a> {
                 joins: joins.clone(),
                 metal_area: side * side,
                 is_array: false,
+                circle: None,
                 ..*self.via
             }
         };

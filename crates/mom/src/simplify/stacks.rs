@@ -255,6 +255,7 @@ impl Block {
                 .filter(|own| own.is_finite()),
             metal_area: area(&self.rings),
             is_array: false,
+            circle: None,
             rings: self.rings,
         }
     }

@@ -1,0 +1,61 @@
+//! What a tolerance costs and what it reaches, beside refining every aspect of the mesh alike.
+
+use crate::cases::EXAMPLES;
+use crate::machine::{Machine, timed};
+use crate::sweeps::{matrix, summary};
+use crate::{Outcome, duration, heading};
+use planarem_linalg::Matrix;
+use planarem_mom::Accuracy;
+use planarem_network::delta_s;
+
+/// The reference is this many levels above `normal`.
+const CONVERGED: i32 = 3;
+
+/// The least t for which ΔS is within t, after one slide of the frequency axis by at most t/10.
+fn slid_distance(rows: &[f64], found: &[Matrix], converged: &[Matrix]) -> f64 {
+    let after = |slide: f64| {
+        let left = |row: usize| {
+            let [low, high] = [row.saturating_sub(1), (row + 1).min(rows.len() - 1)];
+            let slope =
+                (&converged[high] - &converged[low]) * (rows[row] / (rows[high] - rows[low]));
+            delta_s(&found[row], &(&converged[row] + slope * slide))
+        };
+        (0..rows.len()).map(left).fold(10.0 * slide.abs(), f64::max)
+    };
+    (-400..=400).map(|step| after(5e-6 * f64::from(step))).fold(f64::INFINITY, f64::min)
+}
+
+pub fn table(machine: &Machine) -> Outcome {
+    let columns = "Example | Default mesh's error | Estimate | Error | Unknowns | Time | Uniform: levels | \
+                   Error | Unknowns";
+    heading("A tolerance of 0.002", columns);
+    for case in EXAMPLES {
+        let project = case.project()?;
+        let (results, seconds) = timed(|| project.solve(&machine.options().tolerance(0.002)));
+        let results = results?;
+        let rows = results.frequencies();
+        let uniform = |level: i32| -> Outcome<(usize, Vec<Matrix>)> {
+            let model = case.model(Accuracy([level; 4]))?;
+            let solutions = machine.solver(&model, None, rows.len())?.solve(rows)?;
+            Ok((model.unknowns(), solutions.into_iter().map(|solution| solution.s).collect()))
+        };
+        let (converged, mut levels) = (uniform(CONVERGED)?.1, Vec::new());
+        while levels.last().is_none_or(|&(_, error)| error > 0.002) {
+            let (unknowns, s) = uniform(levels.len() as i32)?;
+            levels.push((unknowns, slid_distance(rows, &s, &converged)));
+        }
+        let found: Vec<_> = (0..rows.len()).map(|row| matrix(&results, row)).collect();
+        let (error, (unknowns, reached)) =
+            (slid_distance(rows, &found, &converged), levels[levels.len() - 1]);
+        let estimate = summary(&results)?["error_estimate"]["delta_s"].as_f64().unwrap_or(f64::NAN);
+        println!(
+            "| {} | {:.4} | {estimate:.4} | {error:.4} | {} | {} | {} | {reached:.4} | {unknowns} |",
+            case.name,
+            levels[0].1,
+            results.unknowns(),
+            duration(seconds),
+            levels.len() - 1
+        );
+    }
+    Ok(())
+}
