@@ -36,7 +36,7 @@ fn rautios_stripline_reaches_the_tolerance(device: Device) {
 fn a_small_part_is_held_by_its_own_values(device: Device) {
     let project = &fault("pad-on-insulating-substrate");
     let [coarse, refined, tight] =
-        [solve(project, on(device)), met(project, device, 0.002), met(project, device, 4e-4)];
+        [solve(project, on(device)), met(project, device, 0.002), met(project, device, 0.001)];
     let error =
         |results: &Results| (input_ohms(results, 0).im / input_ohms(&tight, 0).im - 1.0).abs();
     assert!(distance(&coarse, &tight) < 1e-4 && error(&coarse) > 0.004, "{}", error(&coarse));
@@ -83,9 +83,11 @@ fn a_resonance_is_held_to_a_tenth(device: Device) {
 
 fn only_what_matters_is_refined(device: Device) {
     let tee = EXAMPLES[2].project;
-    let [loose, refined, tight] = [0.01, 0.002, 5e-4].map(|tolerance| met(tee, device, tolerance));
-    let [normal, fine] =
-        [Accuracy::Normal, Accuracy::Fine].map(|own| solve(tee, on(device).accuracy(own)));
-    assert!(loose.unknowns() == normal.unknowns() && refined.unknowns() < fine.unknowns());
+    let [loose, between, refined, tight] =
+        [0.01, 0.0024, 0.002, 5e-4].map(|tolerance| met(tee, device, tolerance));
+    let [normal, fine] = [Accuracy::Normal, Accuracy::Fine]
+        .map(|own| solve(tee, on(device).accuracy(own)).unknowns());
+    assert_eq!(loose.unknowns(), normal);
+    assert!((normal + 1..fine).contains(&between.unknowns()), "{}", between.unknowns());
     holds("The T-junction, to a tolerance of 0.002", distance(&refined, &tight));
 }

@@ -11,16 +11,14 @@ use planarem_network::delta_s;
 /// The reference is this many levels above `normal`.
 const CONVERGED: i32 = 3;
 
+/// Of the rows, so that the finest mesh takes about as many solves as a sweep.
+const STRIDE: usize = 7;
+
 /// The least t for which ΔS is within t, after one slide of the frequency axis by at most t/10.
-fn slid_distance(rows: &[f64], found: &[Matrix], converged: &[Matrix]) -> f64 {
+fn slid_distance(slopes: &[Matrix], found: &[Matrix], converged: &[Matrix]) -> f64 {
     let after = |slide: f64| {
-        let left = |row: usize| {
-            let [low, high] = [row.saturating_sub(1), (row + 1).min(rows.len() - 1)];
-            let slope =
-                (&converged[high] - &converged[low]) * (rows[row] / (rows[high] - rows[low]));
-            delta_s(&found[row], &(&converged[row] + slope * slide))
-        };
-        (0..rows.len()).map(left).fold(10.0 * slide.abs(), f64::max)
+        let left = |row: usize| delta_s(&found[row], &(&converged[row] + &slopes[row] * slide));
+        (0..slopes.len()).map(left).fold(10.0 * slide.abs(), f64::max)
     };
     (-400..=400).map(|step| after(5e-6 * f64::from(step))).fold(f64::INFINITY, f64::min)
 }
@@ -33,20 +31,26 @@ pub fn table(machine: &Machine) -> Outcome {
         let project = case.project()?;
         let (results, seconds) = timed(|| project.solve(&machine.options().tolerance(0.002)));
         let results = results?;
-        let rows = results.frequencies();
+        let all = results.frequencies();
+        let chosen = || (1..all.len() - 1).rev().step_by(STRIDE);
+        let slope = |row: usize| {
+            (matrix(&results, row + 1) - matrix(&results, row - 1))
+                * (all[row] / (all[row + 1] - all[row - 1]))
+        };
+        let (rows, slopes): (Vec<_>, Vec<_>) = chosen().map(|row| (all[row], slope(row))).unzip();
         let uniform = |level: i32| -> Outcome<(usize, Vec<Matrix>)> {
             let model = case.model(Accuracy([level; 4]))?;
-            let solutions = machine.solver(&model, None, rows.len())?.solve(rows)?;
+            let solutions = machine.solver(&model, None, rows.len())?.solve(&rows)?;
             Ok((model.unknowns(), solutions.into_iter().map(|solution| solution.s).collect()))
         };
         let (converged, mut levels) = (uniform(CONVERGED)?.1, Vec::new());
         while levels.last().is_none_or(|&(_, error)| error > 0.002) {
             let (unknowns, s) = uniform(levels.len() as i32)?;
-            levels.push((unknowns, slid_distance(rows, &s, &converged)));
+            levels.push((unknowns, slid_distance(&slopes, &s, &converged)));
         }
-        let found: Vec<_> = (0..rows.len()).map(|row| matrix(&results, row)).collect();
+        let found: Vec<_> = chosen().map(|row| matrix(&results, row)).collect();
         let (error, (unknowns, reached)) =
-            (slid_distance(rows, &found, &converged), levels[levels.len() - 1]);
+            (slid_distance(&slopes, &found, &converged), levels[levels.len() - 1]);
         let estimate = summary(&results)?["error_estimate"]["delta_s"].as_f64().unwrap_or(f64::NAN);
         println!(
             "| {} | {:.4} | {estimate:.4} | {error:.4} | {} | {} | {} | {reached:.4} | {unknowns} |",

@@ -6,22 +6,19 @@ use planarem_mom::Aspect;
 /// The share of the error that a rung leaves, at the least and at the most that changes may show. A
 /// change that falls faster than the least is taken for luck.
 const SHARES: [f64; 2] = [0.45, 0.7];
+/// A step that adds few unknowns still takes a trial.
+const LEAST_COST: f64 = 0.15;
 
 pub struct Ladder {
     pub aspect: Aspect,
     /// From each mesh that was compared to the next.
     pub changes: Vec<Difference>,
-    /// The last of those steps, while the mesh has not taken it.
-    pub pending: Option<Step>,
+    /// The rung that the last of those steps leads to, while the mesh has not taken it.
+    pub pending: Option<i32>,
+    /// Of the unknowns, in that step.
+    growth: f64,
     /// Why no further step can be tried.
     pub end: Option<End>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Step {
-    pub rung: i32,
-    /// Of the unknowns.
-    pub growth: f64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,14 +33,14 @@ pub enum End {
 
 impl Ladder {
     pub fn new(aspect: Aspect) -> Self {
-        Self { aspect, changes: Vec::new(), pending: None, end: None }
+        Self { aspect, changes: Vec::new(), pending: None, growth: 1.0, end: None }
     }
 
-    pub fn add(&mut self, change: Difference, step: Step) {
+    pub fn add(&mut self, change: Difference, rung: i32, growth: f64) {
         let earlier = self.changes.iter().rev().nth(1);
         self.end = earlier.filter(|earlier| earlier.size <= change.size).map(|_| End::Erratic);
         self.changes.push(change);
-        self.pending = Some(step);
+        (self.pending, self.growth) = (Some(rung), growth);
     }
 
     /// The error that is left after the last step, in some `part` of the changes.
@@ -70,14 +67,13 @@ impl Ladder {
         self.error_in(|change| change.size)
     }
 
-    /// With any pending step taken.
-    pub fn least_error(&self) -> f64 {
-        self.beyond(|change| change.size)
-    }
-
-    /// What its pending step gains for its cost.
+    /// What its next step gains, or is likely to, for the unknowns that it costs. `None` if it has none.
     pub fn worth(&self) -> Option<f64> {
-        let step = self.pending.filter(|_| self.end != Some(End::TooLarge));
-        step.map(|step| (self.error() - self.least_error()) / step.growth.ln().max(0.05))
+        let gain = match (self.pending, self.end) {
+            (_, Some(End::TooLarge)) | (None, Some(_)) => return None,
+            (Some(_), _) => self.changes.last()?.size,
+            (None, None) => (1.0 - SHARES[0]) * self.error(),
+        };
+        Some(gain / self.growth.ln().max(LEAST_COST))
     }
 }

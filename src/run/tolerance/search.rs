@@ -2,7 +2,7 @@
 
 use super::checks::{Checks, Reading};
 use super::difference::Difference;
-use super::ladder::{End, Ladder, Step};
+use super::ladder::{End, Ladder};
 use super::{level, name};
 use crate::error::Error;
 use crate::run::device::{self, FINER_MESH, Placement};
@@ -18,7 +18,7 @@ use planarem_mom::{Accuracy, Aspect};
 const MOST_RUNGS: i32 = 6;
 const MOST_GROWTH: usize = 12;
 const ALWAYS_ALLOWED: usize = 40_000;
-/// No step is tried for less than this share of the error.
+/// An aspect with less than this share of the error is left as it is.
 const WORTH_A_STEP: f64 = 0.1;
 
 pub struct Search<'a> {
@@ -50,12 +50,8 @@ impl<'a> Search<'a> {
         self.refined.as_ref().unwrap_or(self.first)
     }
 
-    fn sum(&self, error: fn(&Ladder) -> f64) -> f64 {
-        self.ladders.iter().map(error).sum()
-    }
-
     pub fn error(&self) -> f64 {
-        self.sum(Ladder::error)
+        self.ladders.iter().map(Ladder::error).sum()
     }
 
     /// The number of the ladder with the largest `score`.
@@ -71,22 +67,11 @@ impl<'a> Search<'a> {
             self.try_step(untried, run, journal)?;
         }
         while self.error() > aim {
-            let least = self.sum(Ladder::least_error);
-            let is_open = |own: &Ladder| {
-                own.end.is_none() && own.least_error() > WORTH_A_STEP * least.min(2.0)
-            };
-            let next =
-                self.best(|own| is_open(own).then(|| own.least_error())).filter(|_| least > aim);
-            // An aspect that is far too coarse would disturb the others' changes.
-            let is_due = |own: &Ladder| {
-                next.is_none_or(|next| {
-                    own.aspect == self.ladders[next].aspect || own.error() > aim / 2.0
-                })
-            };
-            match (self.best(|own| own.worth().filter(|_| is_due(own))), next) {
-                (Some(due), _) => self.take_step(due),
-                (None, Some(next)) => self.try_step(next, run, journal)?,
-                (None, None) => break,
+            let least = WORTH_A_STEP * self.error().min(2.0);
+            match self.best(|own| own.worth().filter(|_| own.error() > least)) {
+                Some(best) if self.ladders[best].pending.is_some() => self.take_step(best),
+                Some(best) => self.try_step(best, run, journal)?,
+                None => break,
             }
         }
         Ok(())
@@ -102,7 +87,7 @@ impl<'a> Search<'a> {
 
     fn take_step(&mut self, ladder: usize) {
         let Ladder { aspect, pending, .. } = self.ladders[ladder];
-        match pending.and_then(|step| self.mesh(aspect, step.rung)) {
+        match pending.and_then(|rung| self.mesh(aspect, rung)) {
             Some(plan) => (self.refined, self.ladders[ladder].pending) = (Some(plan), None),
             None => self.ladders[ladder].end = Some(End::TooLarge),
         }
@@ -138,7 +123,7 @@ impl<'a> Search<'a> {
         let reading = self.read(&finer, run, journal)?;
         let change =
             Difference::new(&self.checks, &self.readings[coarser].1, &self.readings[reading].1);
-        self.ladders[ladder].add(change, Step { rung: finer.accuracy().rung(aspect), growth });
+        self.ladders[ladder].add(change, finer.accuracy().rung(aspect), growth);
         (self.refined, self.most_unknowns) = (kept, self.most_unknowns.max(unknowns));
         Ok(())
     }
