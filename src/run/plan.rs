@@ -129,7 +129,7 @@ impl<'a> Plan<'a> {
     pub fn needs_close_fit(&self) -> bool {
         !self.project.connections.parts.is_empty()
             || has_power_waves(self.project)
-            || self.options.tolerance.is_some_and(|tolerance| tolerance < 0.002)
+            || self.options.tolerance.is_some_and(|tolerance| tolerance < 0.01)
     }
 
     pub fn expected_solves(&self) -> usize {

@@ -21,6 +21,9 @@ use ladder::{End, Ladder};
 use planarem_mom::Aspect;
 use search::Search;
 
+/// Changes understate the error by up to 1.6 times, so the mesh aims at this share of the tolerance.
+const MOST_AIM: f64 = 0.8;
+
 fn name(aspect: Aspect) -> &'static str {
     match aspect {
         Aspect::Waves => "the length of cells",
@@ -45,7 +48,7 @@ impl Run<'_> {
     ) -> Result<Results, Error> {
         let mut search = Search::new(first, Checks::new(first, solved, tolerance));
         let aim = (tolerance - beyond_the_mesh(first, &solved.layout, &solved.sweep))
-            .max(tolerance / 2.0);
+            .clamp(tolerance / 2.0, MOST_AIM * tolerance);
         search.run(self, journal, aim)?;
         self.end_phase("error_estimate");
 

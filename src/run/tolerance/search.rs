@@ -68,7 +68,10 @@ impl<'a> Search<'a> {
         }
         while self.error() > aim {
             let least = WORTH_A_STEP * self.error().min(2.0);
-            match self.best(|own| own.worth().filter(|_| own.error() > least)) {
+            // An aspect that is far too coarse would disturb the others' changes.
+            let is_due = |own: &Ladder| own.pending.is_some() && own.error() > aim / 2.0;
+            let due = self.best(|own| own.worth().filter(|_| is_due(own)));
+            match due.or_else(|| self.best(|own| own.worth().filter(|_| own.error() > least))) {
                 Some(best) if self.ladders[best].pending.is_some() => self.take_step(best),
                 Some(best) => self.try_step(best, run, journal)?,
                 None => break,
