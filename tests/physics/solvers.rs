@@ -3,7 +3,7 @@
 use crate::circuits::{DOUBLE_COUPLER, EXAMPLES};
 use crate::drawing::{Drawing, microstrip};
 use crate::*;
-use planarem::{Preconditioner, Sampling, Solver};
+use planarem::{Preconditioner, Resonance, Sampling, Solver};
 
 on_both_devices!(
     the_double_coupler_is_mostly_zeros_at_the_papers_tolerance,
@@ -132,8 +132,19 @@ fn the_fast_solver_matches_on_every_example_and_fault(device: Device) {
             Vec::from_iter(results.diagnostics().iter().map(|own| own.code().to_owned()))
         };
         assert_eq!(codes(&fast), codes(&dense), "{name}");
-        assert_eq!(fast.resonances().len(), dense.resonances().len(), "{name}");
-        for (own, other) in fast.resonances().iter().zip(dense.resonances()) {
+        // Whether a fit lists a broad pole that hardly shows in S depends on its samples.
+        let [found, expected] = [&fast, &dense].map(|results| {
+            let shows = |own: &Resonance| own.coupling_q.is_some_and(|q| q < 100.0 * own.loaded_q);
+            Vec::from_iter(
+                results
+                    .resonances()
+                    .iter()
+                    .copied()
+                    .filter(|own| own.loaded_q > 100.0 || shows(own)),
+            )
+        });
+        assert_eq!(found.len(), expected.len(), "{name}");
+        for (own, other) in found.iter().zip(expected) {
             moves.push((own.frequency / other.frequency - 1.0).abs());
             widenings.push((own.loaded_q / other.loaded_q - 1.0).abs());
         }

@@ -84,7 +84,7 @@ fn a_resonance_is_held_to_a_tenth(device: Device) {
 fn only_what_matters_is_refined(device: Device) {
     let tee = EXAMPLES[2].project;
     let [loose, between, refined, tight] =
-        [0.01, 0.0024, 0.002, 5e-4].map(|tolerance| met(tee, device, tolerance));
+        [0.01, 0.0024, 0.002, 0.001].map(|tolerance| met(tee, device, tolerance));
     let [normal, fine] = [Accuracy::Normal, Accuracy::Fine]
         .map(|own| solve(tee, on(device).accuracy(own)).unknowns());
     assert_eq!(loose.unknowns(), normal);

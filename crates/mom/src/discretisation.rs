@@ -140,7 +140,7 @@ impl Discretisation {
     }
 
     /// The ports' blocks. `feed_fields` gives the fields of currents on a feed on the first so many
-    /// cells at least, and `mesh_fields` those of currents on the mesh on all of its cells.
+    /// cells, and `mesh_fields` those of currents on the mesh on all of its cells.
     pub fn port_blocks(
         &self,
         modes: &[Modes],

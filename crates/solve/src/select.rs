@@ -134,11 +134,8 @@ fn selection<G>(
         workers: costs.concurrency(work).min(room as usize).min(request.solves).max(1),
         steps_per_factor: costs.steps_per_factor(processor),
         thresholding: request.thresholding,
-        outline: (chosen.method == Method::Hierarchical).then(|| Outline {
-            tree: costs.tree().0.clone(),
-            band: request.band,
-            solves_on_cpu: if processor == Processor::Cpu { request.solves } else { 0 },
-        }),
+        outline: (chosen.method == Method::Hierarchical)
+            .then(|| Outline { tree: costs.tree().0.clone(), band: request.band }),
     };
     let runner_up =
         candidates(costs, request, processor).into_iter().find(|f| f.method != chosen.method);

@@ -11,7 +11,7 @@ use crate::assembly::{Assembly, ImpedanceMatrix};
 use crate::backend::Backend;
 use planarem_linalg::{Block, DeviceResult, Matrix, Product::Bilinear, joined};
 use planarem_media::{REFERENCE_OHMS, VACUUM_IMPEDANCE, vacuum_wavenumber};
-use planarem_mom::integrals::{Field, KernelTable, Sources};
+use planarem_mom::integrals::KernelTable;
 use planarem_mom::ports::{Modes, PortBlocks, PortWaves};
 use planarem_mom::{Diagnostic, Discretisation};
 use std::f64::consts::TAU;
@@ -40,7 +40,7 @@ pub struct Kernels {
     pub frequency: f64,
     /// α of formulation.md (S4). Below 1 where Z needs low-frequency stabilisation.
     pub potential_scale: f64,
-    pub table: Arc<KernelTable>,
+    table: Arc<KernelTable>,
     /// With the scalar potential times α. Z is filled from this one.
     pub scaled_table: Arc<KernelTable>,
 }
@@ -100,30 +100,24 @@ pub struct Currents<V> {
 }
 
 impl<'a, B: Backend> System<'a, B> {
-    /// `assembly` and `z` are those of the scaled table. Without `feed_fields` the device sums those.
-    /// `probes` are voltages on the mesh, which a
+    /// `assembly` and `z` are those of the scaled table. `probes` are voltages on the mesh, which a
     /// low frequency leaves out: the mesh is then far too small to resonate.
     pub fn new(
         kernels: &Kernels,
         assembly: &'a Assembly<'a, B>,
         z: &dyn ImpedanceMatrix<B::Block>,
-        feed_fields: Option<impl Fn(Sources) -> Vec<Field>>,
         probes: Option<&Matrix>,
     ) -> Result<Self, Diagnostic> {
         let Kernels { frequency, potential_scale, ref table, .. } = *kernels;
         let Assembly { backend, discretisation, .. } = *assembly;
         let modes = discretisation.modes(table, frequency)?;
-        let is_summed = feed_fields.is_none() && !modes.is_empty();
-        let unscaled = (is_summed && !Arc::ptr_eq(table, &kernels.scaled_table))
+        let unscaled = (!Arc::ptr_eq(table, &kernels.scaled_table))
             .then(|| backend.reactions(table))
             .transpose()?;
         let reactions = unscaled.as_ref().unwrap_or(&assembly.reactions);
         let PortBlocks { mut rhs, mut ports, divergences } = discretisation.port_blocks(
             &modes,
-            |sources, observers| match &feed_fields {
-                Some(fields) => Ok(fields(sources)),
-                None => backend.fields(reactions, sources, observers),
-            },
+            |sources, observers| backend.fields(reactions, sources, observers),
             |sources| z.fields(sources),
         )?;
         if let Some(voltages) = probes.filter(|_| potential_scale >= 1.0) {

@@ -12,7 +12,6 @@ use crate::thresholded::{Thresholded, Thresholding};
 use crate::timings::{Phase, Timings};
 use planarem_codes::Code;
 use planarem_linalg::{Block, Matrix};
-use planarem_mom::integrals::Sources;
 use planarem_mom::ports::LineParameters;
 use planarem_mom::{Diagnostic, Discretisation};
 use std::sync::Arc;
@@ -111,15 +110,11 @@ impl<B: Backend> WorkerOn<B> {
         let system;
         let mut currents = if let Some(hierarchy) = strategy.hierarchy() {
             let z = timings.time(Phase::Fill, || hierarchy.matrix(assembly))?;
-            system = timings.time(Phase::Ports, || {
-                let feed_fields = hierarchy.feed_fields(discretisation, &kernels.table);
-                System::new(&kernels, assembly, &z, feed_fields, probes)
-            })?;
+            system = timings.time(Phase::Ports, || System::new(&kernels, assembly, &z, probes))?;
             hierarchical.solve(&system, &z, history, timings)?
         } else {
-            system = timings.time(Phase::Ports, || {
-                System::new(&kernels, assembly, assembly, None::<fn(Sources) -> _>, probes)
-            })?;
+            system =
+                timings.time(Phase::Ports, || System::new(&kernels, assembly, assembly, probes))?;
             match strategy {
                 Strategy::Thresholded(sparse) if !system.is_low_frequency() => {
                     dense.release();

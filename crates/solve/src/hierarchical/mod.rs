@@ -25,15 +25,11 @@ use factors::Factors;
 use far_field::{Expansions, FarField};
 use pieces::Pieces;
 use planarem_linalg::{Block, DeviceResult, Matrix, Operator, SymmetricBlocks, all_stacked};
-use planarem_mom::integrals::{Current, Element, Field, KernelTable, Sources};
+use planarem_mom::integrals::{Current, Field, Sources};
 use planarem_mom::sections::SectionMatrix;
 use planarem_mom::{Diagnostic, Discretisation};
 use std::cell::OnceCell;
 use std::sync::{Arc, OnceLock};
-
-/// Skeletons for the feeds cost a CPU as much as summing the fields of this many of their cells. A GPU is
-/// quicker to sum them.
-const FEED_CELLS_THAT_REPAY: usize = 6000;
 
 /// What is known before the set-up.
 #[derive(Clone)]
@@ -41,8 +37,6 @@ pub struct Outline {
     pub tree: Arc<Tree>,
     /// The frequencies that will be solved lie between these.
     pub band: [f64; 2],
-    /// How many of them the CPU solves.
-    pub solves_on_cpu: usize,
 }
 
 /// What serves every frequency.
@@ -52,8 +46,6 @@ pub struct Hierarchy {
     /// Only low frequencies need these.
     charges: OnceLock<Arc<BlockPattern>>,
     expansions: Expansions,
-    /// Between the feeds and the mesh, and from one feed to another.
-    of_feeds: Option<Expansions>,
 }
 
 /// Z at one frequency.
@@ -67,40 +59,16 @@ pub struct HierarchicalMatrix<'a, B: Backend> {
 
 impl Hierarchy {
     pub fn new(discretisation: &Discretisation, outline: &Outline) -> Result<Self, Diagnostic> {
-        let (Discretisation { model, feeds, cells, .. }, tree) = (discretisation, &outline.tree);
+        let (model, tree) = (&*discretisation.model, &outline.tree);
         let (kernels, tolerance) =
             (BandKernels::new(discretisation, outline.band)?, model.policy.skeleton_tolerance);
-        let of_feeds = (outline.solves_on_cpu * (cells.len() - model.cells())
-            > FEED_CELLS_THAT_REPAY)
-            .then(|| {
-                let beyond = cells[model.cells()..].iter().copied().map(Element::perfect);
-                let elements: Vec<_> = model.elements.iter().copied().chain(beyond).collect();
-                let parts = feeds.iter().map(|feed| feed.semi_infinite.cells.len());
-                let tree = Tree::between_parts(
-                    model,
-                    &elements,
-                    [model.cells()].into_iter().chain(parts).collect(),
-                );
-                Expansions::new(&elements, tree.into(), &kernels, tolerance)
-            });
         let pieces = Pieces::new(model, tree);
         Ok(Self {
             section_matrix: SectionMatrix::new(&model.sections, &pieces.pattern.basis),
             charges: OnceLock::new(),
             expansions: Expansions::new(&model.elements, tree.clone(), &kernels, tolerance),
-            of_feeds,
             pieces,
         })
-    }
-
-    /// What gives the fields of currents on a feed, unless the device is to sum them.
-    pub fn feed_fields<'a>(
-        &'a self,
-        discretisation: &'a Discretisation,
-        table: &'a KernelTable,
-    ) -> Option<impl Fn(Sources) -> Vec<Field>> {
-        let far = FarField::new(self.of_feeds.as_ref()?, discretisation, table);
-        Some(move |sources: Sources| far.with_near_fields(sources))
     }
 
     pub fn matrix<'a, B: Backend>(

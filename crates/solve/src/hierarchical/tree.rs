@@ -41,7 +41,7 @@ pub struct Cluster {
 pub struct Tree {
     /// The cells, with those of each cluster together.
     pub order: Vec<usize>,
-    /// The leaves first and the roots last. Each level holds every cell.
+    /// The leaves first and the root last. Each level holds every cell.
     pub levels: Vec<Vec<Cluster>>,
     /// By cell: its place in that order, and its leaf.
     pub places: Vec<usize>,
@@ -71,20 +71,13 @@ impl Bounds {
 
 impl Tree {
     pub fn of_mesh(model: &Model) -> Self {
-        let mut tree = Self::unpaired(model, &model.elements, vec![model.cells()]);
-        tree.pair(|_, _| true, tree.linked_leaves(model));
+        let mut tree = Self::unpaired(model);
+        tree.pair(tree.linked_leaves(model));
         tree
     }
 
-    /// Of the mesh's cells and each feed's, whose numbers are in `parts`. It pairs no part with itself.
-    pub fn between_parts(model: &Model, elements: &[Element], parts: Vec<usize>) -> Self {
-        let mut tree = Self::unpaired(model, elements, parts);
-        tree.pair(|a, b| a != b, FxHashSet::default());
-        tree
-    }
-
-    /// It has a root for each part.
-    fn unpaired(model: &Model, elements: &[Element], mut sizes: Vec<usize>) -> Self {
+    fn unpaired(model: &Model) -> Self {
+        let (elements, mut sizes) = (&model.elements, vec![model.cells()]);
         let of_element = |element: &Element| {
             let profile = model.z_profiles[element.cell.z_profile as usize];
             Bounds { plan: element.quad().bounds(), heights: [profile.low, profile.high] }
@@ -160,13 +153,8 @@ impl Tree {
         pairs
     }
 
-    /// Only what lies in two roots that are `wanted` is paired.
-    fn pair(&mut self, wanted: fn(usize, usize) -> bool, linked: FxHashSet<[usize; 2]>) {
-        let roots = self.levels.last_mut().expect("there are cells");
-        let count = roots.len();
-        for (index, root) in roots.iter_mut().enumerate() {
-            root.near = (0..count).filter(|&other| wanted(index, other)).collect();
-        }
+    fn pair(&mut self, linked: FxHashSet<[usize; 2]>) {
+        self.levels.last_mut().expect("there are cells")[0].near = vec![0];
         let mut linked = vec![linked];
         for level in &self.levels {
             let of_parents = |pair: &[usize; 2]| pair.map(|cluster| level[cluster].parent);
