@@ -4,6 +4,7 @@ use crate::drawing::{Drawing, microstrip};
 use crate::*;
 
 on_both_devices!(
+    a_coplanar_stub_keeps_its_length_between_longer_grounds,
     coplanar_lines_match_the_conformal_map,
     kinetic_inductance_slows_a_coplanar_port,
     a_ground_on_another_layer_acts_as_the_plane,
@@ -126,4 +127,23 @@ fn wide_grounds_over_a_plane_do_not_disturb_the_feed(device: Device) {
     );
     let ideal = |_, hertz| two_port(ideal_line(ohms, permittivity, 3.0, hertz));
     assert_at_most("grounded coplanar line, ΔS", distance_from(&results, ideal), 0.02);
+}
+
+/// Equal parts of each strip would be out of step across the slots, and leave 0.1 %.
+fn a_coplanar_stub_keeps_its_length_between_longer_grounds(device: Device) {
+    let error = |grounds: f64| {
+        let [normal, converged] = ["", "mesh.cells_per_wavelength = 90"].map(|mesh| {
+            let project = format!(
+                "units = 'um'\nsweep.frequencies = ['6.7 GHz']\n{mesh}
+                stack = {{ layers = [{{ metal = 'film', sheet_inductance = '0.6 pH' }}], below = {{ er = 11.45 }} }}
+                shape = [{{ rectangle = {{ x = [0, 4000], y = [-5, 5] }} }},
+                         {{ rectangle = {{ x = [0, {grounds}], y = [11, 111] }}, repeat = {{ count = [1, 2], pitch = [0, -122] }} }}]
+                port = [{{ at = [0, 0], impedance = 56.7, grounds = [{{ at = [0, 50] }}, {{ at = [0, -50] }}] }}]"
+            );
+            solve(&project, on(device)).s(0, 0, 0)
+        });
+        // The way there and back is about half a wavelength.
+        (normal / converged).arg() / std::f64::consts::PI
+    };
+    holds("A coplanar stub between longer grounds, its length", worst([4154.0, 4400.0].map(error)));
 }

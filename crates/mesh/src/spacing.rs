@@ -34,6 +34,8 @@ pub struct Grading {
     pub edge_fraction: f64,
     /// The same for wide ground and bystanders, far from any signal.
     pub far_fraction: f64,
+    /// Scales the cells at vias and contacts. At 1 those under a via are as wide as it is.
+    pub junction_scale: f64,
     /// How fast the allowed size rises with distance from an edge.
     pub growth: f64,
 }

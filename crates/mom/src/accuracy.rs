@@ -7,7 +7,8 @@ pub enum Aspect {
     Waves,
     /// The rows along the edges of signals, and of the ground beside them.
     Edges,
-    /// The walls and sections of thick metal, and the outlines and columns of vias.
+    /// The walls and sections of thick metal, the outlines and columns of vias, and the cells where
+    /// vias and terminals meet a metal.
     Bodies,
     /// Far ground, bystanders, and what is left out.
     Surroundings,
@@ -37,6 +38,8 @@ pub struct Policy {
     pub via_sides: usize,
     /// The most columns across a via that feeds its plates over its area.
     pub columns_across_via: f64,
+    /// Of the cells at vias and contacts.
+    pub junction_scale: f64,
     /// At low frequencies this bounds the cells in place of the wavelength.
     pub cells_across_layout: f64,
     /// The width of the row of cells along an edge, over that of its strip or gap.
@@ -93,6 +96,8 @@ impl Accuracy {
             section_growth: 1.0 + bodies(1.2, -1.0).min(1.2),
             via_sides: 4 * (1 + self.rung(Aspect::Bodies)).max(1) as usize,
             columns_across_via: bodies(6.0, 1.0),
+            // The mesher halves those cells, so a smaller step might leave them as they are, and hide their error.
+            junction_scale: 0.5_f64.powi(self.rung(Aspect::Bodies)).min(1.36),
             cells_across_layout: waves(6.0, 1.0),
             // The edge's singular charge gives an error of lower order than the wave's.
             edge_fraction: edges(0.025, -1.5),

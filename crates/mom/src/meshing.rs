@@ -37,6 +37,7 @@ pub fn spacing(
         largest_cell: (wavelength / cells).min(bounds.longer_side() / policy.cells_across_layout),
         edge_fraction: policy.edge_fraction,
         far_fraction: policy.far_fraction,
+        junction_scale: policy.junction_scale,
         growth: policy.growth * if is_coplanar { COPLANAR_GROWTH } else { 1.0 },
     })
 }

@@ -63,17 +63,16 @@ impl Blocks {
         let mut cells = vec![Vec::new(); group.members.len()];
         for (done, &rect) in self.columns.iter().enumerate() {
             let column = Strip::new(rect, 0, group);
-            let widths = column.equal_parts(largest);
             for row in self.rows_across(rect) {
                 let block = Rect::from_intervals(0, rect.interval(0), self.rows[row].interval(1));
                 let row =
                     &*row_strips[row].get_or_insert_with(|| Strip::new(self.rows[row], 1, group));
-                let heights = row.equal_parts(largest);
                 for (member, cells) in group.members.iter().zip(&mut cells) {
                     if group.members.len() > 1 && !member.holds(block.center()) {
                         continue;
                     }
-                    for (&x, &y) in widths.iter().flat_map(|x| heights.iter().map(move |y| (x, y)))
+                    for (&x, &y) in
+                        column.parts.iter().flat_map(|x| row.parts.iter().map(move |y| (x, y)))
                     {
                         let (cell, field) = (Rect::from_intervals(0, x, y), member.field);
                         refine(cell, [&column, row], field, &field.near(cell), cells);

@@ -5,6 +5,7 @@
 //! differently the two were refined, and so are the cells of layers that face each other.
 
 use crate::error::CELL_LIMIT;
+use crate::features::Metal;
 use crate::groups::Group;
 use crate::numeric::{least, part_count};
 use crate::size_field::{SizeConstraint, SizeField, Source};
@@ -12,9 +13,14 @@ use crate::spacing::SLACK;
 use planarem_geometry::Rect;
 use planarem_geometry::segment::{distance_between, is_slanted};
 
+/// Across a gap of under this share of the largest cell, charges cancel only if their cells are in step.
+const CLOSE_GAP: f64 = 0.33;
+
 pub struct Strip {
     rect: Rect,
     axis: usize,
+    /// Its longest cells.
+    pub parts: Vec<[f64; 2]>,
     /// The allowed size at the strip's two borders.
     end_sizes: [f64; 2],
 }
@@ -29,14 +35,13 @@ impl Strip {
                     size.min(least(constraints.iter().map(|l| allowed(field, l, &border)[axis])));
             }
         }
-        Self { rect, axis, end_sizes }
-    }
-
-    pub fn equal_parts(&self, largest: f64) -> Vec<[f64; 2]> {
-        let [low, high] = self.rect.interval(self.axis);
-        let count = part_count(high - low, largest) as usize;
-        let cut = |i| if i == count { high } else { low + (high - low) * i as f64 / count as f64 };
-        (0..count).map(|i| [cut(i), cut(i + 1)]).collect()
+        let (span @ [low, high], field) = (rect.interval(axis), group.members[0].field);
+        let cuts = match field.is_graded() && has_close_neighbour(rect, axis, group) {
+            true => lattice_cuts(span, field.center[axis], group.largest_cell()),
+            false => equal_cuts(span, group.largest_cell()),
+        };
+        let ends = [&[low], &cuts[..], &[high]].concat();
+        Self { rect, axis, parts: ends.windows(2).map(|own| [own[0], own[1]]).collect(), end_sizes }
     }
 
     /// Where to cut `part`: on a geometric ladder down to the size at a border, or in half.
@@ -54,6 +59,32 @@ impl Strip {
             _ => low + width / 2.0,
         }
     }
+}
+
+fn equal_cuts([low, high]: [f64; 2], longest: f64) -> Vec<f64> {
+    let count = part_count(high - low, longest);
+    (1..count as usize).map(|i| low + (high - low) * i as f64 / count).collect()
+}
+
+/// At whole steps from `origin`, but not so near an end as to leave a sliver.
+fn lattice_cuts([low, high]: [f64; 2], origin: f64, step: f64) -> Vec<f64> {
+    let first = ((low - origin) / step + (SLACK - 1.0)).ceil() as i64;
+    let last = ((high - origin) / step - (SLACK - 1.0)).floor() as i64;
+    (first..=last).map(|i| origin + i as f64 * step).collect()
+}
+
+/// Whether other metal runs close beside a strip, for longer than a cell.
+fn has_close_neighbour(rect: Rect, axis: usize, group: &Group) -> bool {
+    let largest = group.largest_cell();
+    group.members.iter().map(|member| member.metal).any(|Metal { layer, outline, .. }| {
+        // The ground screens what is further away than it is.
+        let reach = (CLOSE_GAP * largest).min(0.51 * layer.edge_scale);
+        let mut edges = outline.index.touching(rect.grown(reach));
+        edges.any(|edge| {
+            let edge = Rect::spanning(outline.edges[edge].segment);
+            rect.gap(&edge, 1 - axis) > 0.0 && -rect.gap(&edge, axis) > SLACK * largest
+        })
+    })
 }
 
 /// The extent along each axis that `constraint` allows to `cell`.

@@ -10,14 +10,10 @@ use planarem_geometry::{Rect, Segment, perimeter, ring_area};
 
 /// Bounds the constraints of one edge, so that a mesh that is far too large is refused quickly.
 const MOST_PARTS: f64 = 1000.0;
-/// The cells under a via are the root of this many edge fractions of its width: all of it at 0.025.
-/// Under a long one they are half that.
-const JUNCTION_CELL: f64 = 40.0;
-/// Squares that reach so many widths beyond a contact each have cells of a multiple of their side,
-/// times the root of the edge fraction. A spreading resistance needs more than an inductance, whose
-/// kernel smooths the current's errors.
-const INDUCTIVE_CONTACT: (f64, &[f64]) = (2.0, &[0.0, 1.0]);
-const RESISTIVE_CONTACT: (f64, &[f64]) = (1.4, &[0.25, 1.0, 2.5, 5.5, 12.0]);
+/// Squares that reach so many widths beyond a contact each have cells of a fraction of their side. A
+/// spreading resistance needs more than an inductance, whose kernel smooths the current's errors.
+const INDUCTIVE_CONTACT: (f64, &[f64]) = (0.316, &[0.0, 1.0]);
+const RESISTIVE_CONTACT: (f64, &[f64]) = (0.221, &[0.25, 1.0, 2.5, 5.5, 12.0]);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Source {
@@ -80,7 +76,7 @@ pub fn own_constraints(
             all.push(constraint(Source::Corner, Rect::at(corner), size, index));
         }
     }
-    let junction = (JUNCTION_CELL * grading.edge_fraction).sqrt().min(1.0);
+    let junction = grading.junction_scale.min(1.0);
     let vias = metal.layer.junctions.iter().filter(|junction| junction.len() > 2);
     let long = metal.layer.long_vias.iter().map(|via| (via, junction / 2.0));
     for (via, share) in vias.map(|via| (via, junction)).chain(long) {
@@ -97,11 +93,11 @@ pub fn own_constraints(
     for contact in &metal.layer.contacts {
         let place = Rect::around(contact.iter().copied()).unwrap_or_default();
         let Some(edge) = outline.index.nearest(place.center()) else { continue };
-        let (width, fraction) = (place.longer_side(), grading.edge_fraction.sqrt());
+        let width = place.longer_side();
         let is_resistive = metal.layer.crowding.is_some_and(|crowding| crowding > width);
         let (cells, reaches) = if is_resistive { RESISTIVE_CONTACT } else { INDUCTIVE_CONTACT };
         for reach in reaches {
-            let size = cells * fraction * (1.0 + 2.0 * reach) * width;
+            let size = cells * grading.junction_scale * (1.0 + 2.0 * reach) * width;
             all.push(constraint(Source::Junction, place.grown(reach * width), size, edge));
         }
     }

@@ -13,7 +13,7 @@ use crate::spacing::{Grading, SLACK, Spacing};
 use constraint::own_constraints;
 pub use constraint::{SizeConstraint, Source};
 use planarem_geometry::segment::middle;
-use planarem_geometry::{Rect, RectIndex};
+use planarem_geometry::{Point, Rect, RectIndex};
 use pours::Pours;
 
 /// A blurred bystander's cells do not follow the edges that it faces. Under those they are this many
@@ -24,22 +24,31 @@ pub struct SizeField {
     constraints: Vec<SizeConstraint>,
     index: RectIndex,
     pub grading: Grading,
+    /// Of all the layers' metal.
+    pub center: Point,
 }
 
 impl SizeField {
-    fn new(constraints: Vec<SizeConstraint>, grading: Grading) -> Self {
+    fn new(constraints: Vec<SizeConstraint>, grading: Grading, center: Point) -> Self {
         let index = RectIndex::new(constraints.iter().map(|constraint| constraint.place));
-        Self { constraints, index, grading }
+        Self { constraints, index, grading, center }
     }
 
     /// One field for each layer.
     pub fn of_layers(metals: &[Metal], spacing: Spacing) -> Vec<Self> {
+        let vertices = metals.iter().flat_map(|metal| metal.layer.rings.iter().flatten());
+        let center = Rect::around(vertices.copied()).unwrap_or_default().center();
         let Spacing::Graded(grading) = spacing else {
             // A uniform mesh follows curves and groups its layers as the normal accuracy does.
             let largest_cell = spacing.largest_cell();
-            let grading =
-                Grading { largest_cell, edge_fraction: 0.025, far_fraction: 0.025, growth: 1.0 };
-            return metals.iter().map(|_| Self::new(Vec::new(), grading)).collect();
+            let grading = Grading {
+                largest_cell,
+                edge_fraction: 0.025,
+                far_fraction: 0.025,
+                junction_scale: 1.0,
+                growth: 1.0,
+            };
+            return metals.iter().map(|_| Self::new(Vec::new(), grading, center)).collect();
         };
         let pours = Pours::new(metals, grading);
         let layers = 0..metals.len();
@@ -67,7 +76,7 @@ impl SizeField {
                     constraints.extend(exposed.map(|&c| SizeConstraint { floor, ..c }));
                 }
             }
-            Self::new(constraints, grading)
+            Self::new(constraints, grading, center)
         };
         layers.clone().map(field).collect()
     }

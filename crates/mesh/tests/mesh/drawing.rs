@@ -9,6 +9,7 @@ pub fn graded(largest_cell: f64) -> Spacing {
         largest_cell,
         edge_fraction: 0.025,
         far_fraction: 0.025,
+        junction_scale: 1.0,
         growth: 4.5,
     })
 }

@@ -115,3 +115,17 @@ fn vias_and_holes_cost_less_in_a_pour_than_in_a_signal() {
         assert!(9 * counts[0] < 5 * counts[1], "{counts:?}");
     }
 }
+
+#[test]
+fn strips_across_a_narrow_gap_have_their_cells_in_step() {
+    for overhang in [0.3, 1.1, 2.9] {
+        let strips = [([0.0, 30.0], [0.0, 0.2]), ([-0.7, 30.0 + overhang], [0.3, 1.0])];
+        let layer = layer(&strips.map(|(x, y)| Shape::rectangle(x, y)));
+        let found = mesh(&layer, graded(2.0));
+        check(&layer, &found);
+        for x in [4.0, 9.3, 15.1, 26.0] {
+            let [below, above] = [0.199, 0.301].map(|y| cell_at(&found, Point::new(x, y)).bounds());
+            assert_eq!(below.interval(0), above.interval(0));
+        }
+    }
+}

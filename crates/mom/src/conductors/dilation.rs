@@ -57,6 +57,7 @@ mod tests {
         largest_cell: 2.1,
         edge_fraction: 0.025,
         far_fraction: 0.025,
+        junction_scale: 1.0,
         growth: 1.5,
     });
 
