@@ -29,9 +29,12 @@ pub fn filled<T: Copy + Default + Send + Sync>(count: usize) -> Vec<T> {
     rayon::iter::repeat_n(T::default(), count).with_min_len((1 << 20) / size_of::<T>()).collect()
 }
 
-/// So many places in a list. The golden ratio keeps them out of step with any array.
+/// Numbers from 0 to 1 that lie evenly. The golden ratio keeps them out of step with any array.
+pub fn golden(index: usize) -> f64 {
+    (index as f64 * 0.618_033_988_75).fract()
+}
+
+/// So many places in a list.
 pub fn spread(count: usize, length: usize) -> impl IndexedParallelIterator<Item = usize> {
-    (0..count)
-        .into_par_iter()
-        .map(move |i| ((i as f64 * 0.618_033_988_75).fract() * length as f64) as usize)
+    (0..count).into_par_iter().map(move |i| (golden(i) * length as f64) as usize)
 }

@@ -116,7 +116,13 @@ fn by_inverse<B: Backend>(
             x.add_scaled(1.0, &inverse.apply(&z.residual(rhs, &x)?)?)?;
             Ok(x)
         };
-        return low_frequency::solve(system, z, |y| system.assembly.potentials(y), refined);
+        return low_frequency::solve(
+            system,
+            z,
+            |y| system.assembly.potentials(y),
+            refined,
+            low_frequency::Aims::DIRECT,
+        );
     }
     let rhs = &system.blocks.rhs;
     let (mut x, mut refinements) = (inverse.apply(rhs)?, 0);

@@ -28,14 +28,11 @@ use planarem_mom::integrals::Element;
 
 /// Each step finds about one slow mode for each column.
 const MOST_STEPS: usize = 80;
-/// Relative residuals of one pass: the least aim, and what will do if rounding ends the progress sooner.
-const CONVERGED: f64 = 1e-11;
+/// The relative residual of a pass that will do, if rounding ends the progress short of its aim.
 const ENOUGH: f64 = 1e-7;
-/// The error in the divergence must be this fraction of the true divergence, or be the rounding of
-/// the currents.
-const CHARGE_TOLERANCE: f64 = 1e-8;
+/// A smaller error in the divergence is the rounding of the currents.
 const CURRENT_ROUNDING: f64 = 1e-14;
-/// Where slivers keep every pass from those, the best one will do if it errs by this fraction of the
+/// Where slivers keep every pass from its aims, the best one will do if it errs by this fraction of the
 /// true divergence, or by `ENOUGH` of the ports' currents.
 const ENOUGH_CHARGE: f64 = 1e-3;
 /// Each gains seven digits or more, and α is never below 1e-35.
@@ -43,6 +40,19 @@ const MOST_PASSES: usize = 6;
 
 /// A hundred squares of this change S by 0.001.
 const TELLING_OHMS: f64 = 1e-3;
+
+#[derive(Clone, Copy)]
+pub struct Aims {
+    /// The least relative residual that a pass aims at.
+    pub residual: f64,
+    /// The error in the divergence, as a fraction of the true divergence.
+    pub charge: f64,
+}
+
+impl Aims {
+    /// For an inverse that is exact but for rounding.
+    pub const DIRECT: Self = Self { residual: 1e-11, charge: 1e-8 };
+}
 
 pub fn too_low(frequency: f64) -> Diagnostic {
     let cause = format!(
@@ -143,6 +153,7 @@ pub fn solve<B: Backend>(
     z: &impl Operator<B::Block>,
     potentials_of: impl Fn(&Matrix) -> DeviceResult<Matrix>,
     inverse: impl FnMut(&B::Block, f64) -> Result<B::Block, Diagnostic>,
+    Aims { residual: converged, charge }: Aims,
 ) -> Result<Currents<B::Block>, Diagnostic> {
     let Assembly { backend, discretisation, .. } = *system.assembly;
     let (basis, blocks, alpha) =
@@ -179,7 +190,7 @@ pub fn solve<B: Backend>(
                 let sizes = norms(&y).into_iter().zip(currents);
                 sizes.map(|(y, x)| f64::max(of_charge * alpha * y, of_current * x)).collect()
             };
-            aims = allowed(CHARGE_TOLERANCE, CURRENT_ROUNDING, norms(&unknowns));
+            aims = allowed(charge, CURRENT_ROUNDING, norms(&unknowns));
             let is_done = largest_ratio(&unbalanced, &aims) <= 1.0;
             // Not the mesh's: round slivers, large coefficients may cancel to no current at all.
             let of_ports =
@@ -200,7 +211,7 @@ pub fn solve<B: Backend>(
         let tolerances: Vec<_> = sizes
             .iter()
             .zip(&aims)
-            .map(|(size, aim)| f64::max(CONVERGED * size, aim / 10.0))
+            .map(|(size, aim)| f64::max(converged * size, aim / 10.0))
             .collect();
         let (mut weights, mut left, mut excess) =
             (Matrix::zeros(0, drives), q0.clone(), f64::INFINITY);

@@ -5,11 +5,9 @@ use super::points::{Carrier, MOMENTS, Term, reactions, terms};
 use super::skeletons::{Sampler, Skeleton};
 use super::tree::{Cluster, Tree};
 use num_complex::Complex64;
-use planarem_linalg::{
-    BlockLayout, Matrix, MatrixView, SymmetricBlocks, all_stacked, multiply_add,
-};
-use planarem_mom::integrals::{Current, Element, Field, KernelTable, Sources};
-use planarem_mom::{Discretisation, vectorised};
+use planarem_linalg::{BlockLayout, Matrix, MatrixView, SymmetricBlocks, all_stacked, multiplied};
+use planarem_mom::integrals::{Current, Field, KernelTable, Sources};
+use planarem_mom::{Discretisation, Model, vectorised};
 use rayon::prelude::*;
 use std::array::from_fn;
 use std::collections::BTreeSet;
@@ -38,13 +36,8 @@ pub struct FarField<'a> {
 }
 
 impl Expansions {
-    pub fn new(
-        elements: &[Element],
-        tree: Arc<Tree>,
-        kernels: &BandKernels,
-        tolerance: f64,
-    ) -> Self {
-        let sampler = Sampler::new(elements, &tree, kernels, tolerance);
+    pub fn new(model: &Model, tree: Arc<Tree>, kernels: &BandKernels) -> Self {
+        let sampler = Sampler::new(model, &tree, kernels);
         let levels = EXPANSIONS.map(|carriers| {
             let levels = sampler.skeletons(carriers).into_iter().zip(&tree.levels);
             let with_layout = levels.map(|(skeletons, clusters)| {
@@ -183,13 +176,9 @@ impl<'a> FarField<'a> {
     fn across(&self, expansion: usize, level: usize, sources: Vec<Matrix>) -> Vec<Matrix> {
         let ((skeletons, layout), width) =
             (&self.expansions.levels[expansion][level], sources[0].ncols());
-        let times = |transfer: MatrixView, x: MatrixView| {
-            let mut result = Matrix::zeros(transfer.nrows(), width);
-            multiply_add(result.as_mut(), Complex64::ONE, transfer, x);
-            result
-        };
         let own = skeletons.par_iter().zip(sources);
-        let amplitudes: Vec<_> = own.map(|(s, x)| times(s.transfer.as_ref(), x.as_ref())).collect();
+        let amplitudes: Vec<_> =
+            own.map(|(s, x)| multiplied(s.transfer.as_ref(), x.as_ref())).collect();
         let mut fields = self.couplings[expansion][level].product(&all_stacked(&amplitudes, width));
         if let Some(parents) = self.tree.levels.get(level + 1) {
             let sources =
@@ -198,7 +187,7 @@ impl<'a> FarField<'a> {
         }
         let seen = |(cluster, skeleton): (usize, &Skeleton)| {
             let rows = layout.range(cluster);
-            times(skeleton.transfer.transpose(), fields.subrows(rows.start, rows.len()))
+            multiplied(skeleton.transfer.transpose(), fields.subrows(rows.start, rows.len()))
         };
         skeletons.par_iter().enumerate().map(seen).collect()
     }

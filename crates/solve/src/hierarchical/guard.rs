@@ -13,6 +13,7 @@ use planarem_codes::Code;
 use planarem_linalg::{Block, DeviceResult, Matrix, product};
 use planarem_media::REFERENCE_OHMS;
 use planarem_mom::integrals::{Current, Field, Sources};
+use planarem_mom::parallel::golden;
 use planarem_mom::{Diagnostic, Discretisation};
 
 /// It moves a resonance by 0.1 %, which is about what the default mesh does.
@@ -91,8 +92,7 @@ fn energy_error<B: Backend>(
     for (cell, own) in all.chunks(width).enumerate() {
         let shares = own.iter().map(sizes).zip(&totals).map(|(a, b)| a[0] / b[0] + a[1] / b[1]);
         let chance = (count * shares.sum::<f64>() / (2 * width) as f64).min(1.0);
-        // The golden ratio keeps the sample out of step with any array.
-        if (cell as f64 * 0.618_033_988_75 + 0.5).fract() < chance {
+        if golden(cell + 1) < chance {
             cells.push(cell as u32);
             currents.extend(own.iter().map(|own| own.conjugate().scaled(chance.recip().into())));
         }

@@ -2,7 +2,7 @@
 
 use crate::assembly::ImpedanceMatrix;
 use crate::backend::Backend;
-use crate::low_frequency;
+use crate::low_frequency::{self, Aims};
 use crate::system::{Currents, System};
 use planarem_codes::Code;
 use planarem_linalg::Product::Bilinear;
@@ -19,7 +19,7 @@ const SETTLED_OHMS: f64 = 5e-3;
 const USUAL_TOLERANCE: f64 = 1e-4;
 /// At a low frequency the true currents are what is left of solutions 1/α times as large. This is their
 /// relative error, as far as the tolerance stays within these bounds.
-const LOW_FREQUENCY_ERROR: f64 = 1e-6;
+const LOW_FREQUENCY_ERROR: f64 = 1e-5;
 const LEAST_TOLERANCE: f64 = 1e-10;
 const LOOSEST_TOLERANCE: f64 = 1e-2;
 
@@ -36,14 +36,20 @@ pub fn solve<B: Backend>(
     let mut iteration =
         Iteration { system, z, preconditioner, restart, steps: 0, last_step: most_steps };
     let currents = if system.is_low_frequency() {
+        let tolerance = (LOW_FREQUENCY_ERROR * system.potential_scale).max(LEAST_TOLERANCE);
         let inverse = |rhs: &B::Block, share: f64| {
             let residual = iteration.precondition(rhs)?;
-            let tolerance = (LOW_FREQUENCY_ERROR * system.potential_scale).max(LEAST_TOLERANCE);
             let tolerances = relative((tolerance / share).min(LOOSEST_TOLERANCE), &residual)?;
             iteration.last_step = iteration.steps + most_steps;
             iteration.reduce(residual, &tolerances)
         };
-        low_frequency::solve(system, z, |y| z.potentials(y), inverse)
+        low_frequency::solve(
+            system,
+            z,
+            |y| z.potentials(y),
+            inverse,
+            Aims { residual: tolerance, charge: LOW_FREQUENCY_ERROR },
+        )
     } else {
         iteration.settle(earlier)
     }?;

@@ -60,13 +60,12 @@ pub struct HierarchicalMatrix<'a, B: Backend> {
 impl Hierarchy {
     pub fn new(discretisation: &Discretisation, outline: &Outline) -> Result<Self, Diagnostic> {
         let (model, tree) = (&*discretisation.model, &outline.tree);
-        let (kernels, tolerance) =
-            (BandKernels::new(discretisation, outline.band)?, model.policy.skeleton_tolerance);
+        let kernels = BandKernels::new(discretisation, outline.band)?;
         let pieces = Pieces::new(model, tree);
         Ok(Self {
             section_matrix: SectionMatrix::new(&model.sections, &pieces.pattern.basis),
             charges: OnceLock::new(),
-            expansions: Expansions::new(&model.elements, tree.clone(), &kernels, tolerance),
+            expansions: Expansions::new(model, tree.clone(), &kernels),
             pieces,
         })
     }

@@ -7,7 +7,7 @@ use super::points::{Term, terms};
 use super::tree::{Cluster, Tree};
 use crate::backend::BlockPattern;
 use num_complex::Complex64;
-use planarem_linalg::{BlockLayout, Matrix};
+use planarem_linalg::Matrix;
 use planarem_mom::integrals::HalfRooftop;
 use planarem_mom::{Basis, Model};
 use rayon::prelude::*;
@@ -31,8 +31,7 @@ fn near_blocks(
     counts: impl Iterator<Item = usize>,
     basis: Basis,
 ) -> Arc<BlockPattern> {
-    let layout = BlockLayout::new(counts.zip(tree.leaves().iter().map(|leaf| leaf.near.clone())));
-    Arc::new(BlockPattern { basis, layout: layout.into() })
+    Arc::new(BlockPattern { basis, layout: tree.near_layout(counts).into() })
 }
 
 /// The near blocks between the cells' charges, in the tree's order.
@@ -44,19 +43,13 @@ pub fn charges(tree: &Tree) -> Arc<BlockPattern> {
 
 impl Pieces {
     pub fn new(model: &Model, tree: &Tree) -> Self {
-        let (basis, mut of_leaves) = (&model.basis, vec![Vec::new(); tree.leaves().len()]);
+        let (basis, mut of_leaves) = (&model.basis, tree.functions_of_leaves(&model.basis));
         let place = |half: &HalfRooftop| tree.places[half.cell as usize];
         let span = |function: usize| {
             let places = basis.function(function).iter().map(place);
             places.clone().min().unwrap_or(0)..places.max().map_or(0, |last| last + 1)
         };
         let spans: Vec<_> = (0..basis.len()).into_par_iter().map(span).collect();
-        for function in 0..basis.len() {
-            for half in basis.function(function) {
-                let own = &mut of_leaves[tree.leaf_numbers[half.cell as usize]];
-                own.extend((own.last() != Some(&function)).then_some(function));
-            }
-        }
         let halves = |leaf: &Cluster, function: usize| {
             let cells = leaf.cells.clone();
             basis

@@ -25,9 +25,8 @@ pub struct PointSource {
 /// since they are coupled. The others are the currents along x and along y.
 pub const CHANNELS: usize = 3;
 pub const MOMENTS: usize = 3;
-const MOST_POINTS_ALONG: usize = 5;
-/// One point has no first moment, so it stands only for a side that is next to nothing.
-const POINT_LIKE: f64 = 3e-4;
+/// The fewest and the most along a side. One point would have no first moment.
+const POINTS_ALONG: [usize; 2] = [2, 5];
 
 /// What one of a leaf's inputs gives to a moment of its cells.
 #[derive(Clone, Copy)]
@@ -70,10 +69,7 @@ pub fn quadrature(
         // The error falls as the square of this with each point.
         let ratio = length / (4.0 * distance + 2.0 * length);
         let count = (tolerance.ln() / (2.0 * ratio.ln())).ceil() as usize;
-        gauss::over(
-            if ratio < POINT_LIKE { 1 } else { count.clamp(2, MOST_POINTS_ALONG) },
-            [0.0, 1.0],
-        )
+        gauss::over(count.clamp(POINTS_ALONG[0], POINTS_ALONG[1]), [0.0, 1.0])
     };
     let [along, across] =
         [[a, b, c, d], [b, c, d, a]].map(|[a, b, c, d]| rule(a.distance(b).max(c.distance(d))));

@@ -9,6 +9,7 @@ use super::tree::{Cluster, SEPARATION, Tree};
 use num_complex::Complex64;
 use planarem_geometry::{Point, Rect};
 use planarem_linalg::{Matrix, noise, skeleton};
+use planarem_mom::Model;
 use planarem_mom::integrals::Element;
 use rayon::prelude::*;
 
@@ -31,12 +32,8 @@ pub struct Sampler<'a> {
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(
-        elements: &'a [Element],
-        tree: &'a Tree,
-        kernels: &'a BandKernels,
-        tolerance: f64,
-    ) -> Self {
+    pub fn new(model: &'a Model, tree: &'a Tree, kernels: &'a BandKernels) -> Self {
+        let (elements, tolerance) = (&model.elements[..], model.policy.skeleton_tolerance);
         let of_cluster = |cluster: &Cluster| {
             let cells = tree.cells(cluster).iter().map(|&cell| elements[cell].cell);
             let own = cells.map(|cell| (cell.z_profile, cell.is_wall == 1));

@@ -2,8 +2,8 @@
 
 use planarem_geometry::Rect;
 use planarem_linalg::BlockLayout;
-use planarem_mom::Model;
 use planarem_mom::integrals::Element;
+use planarem_mom::{Basis, Model};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::ops::Range;
@@ -70,25 +70,19 @@ impl Bounds {
 }
 
 impl Tree {
-    pub fn of_mesh(model: &Model) -> Self {
-        let mut tree = Self::unpaired(model);
-        tree.pair(tree.linked_leaves(model));
-        tree
-    }
-
-    fn unpaired(model: &Model) -> Self {
-        let (elements, mut sizes) = (&model.elements, vec![model.cells()]);
+    pub fn new(model: &Model) -> Self {
         let of_element = |element: &Element| {
             let profile = model.z_profiles[element.cell.z_profile as usize];
             Bounds { plan: element.quad().bounds(), heights: [profile.low, profile.high] }
         };
-        let bounds: Vec<_> = elements.iter().map(of_element).collect();
-        let cutter = Cutter { bounds: &bounds, joined: joined_cells(model, elements.len()) };
+        let bounds: Vec<_> = model.elements.iter().map(of_element).collect();
+        let cutter = Cutter { bounds: &bounds, joined: joined_cells(model) };
         let mut most = vec![LEAF_CELLS];
-        while sizes.iter().any(|&size| size > most[most.len() - 1]) {
+        while model.cells() > most[most.len() - 1] {
             most.push(2 * most[most.len() - 1]);
         }
         let (mut order, mut levels) = (Vec::from_iter(0..bounds.len()), Vec::<Vec<Cluster>>::new());
+        let mut sizes = vec![model.cells()];
         for &most in most.iter().rev() {
             let runs = planarem_mom::parallel::split(&mut order, sizes.iter().copied());
             let parts: Vec<_> = runs.into_par_iter().map(|run| cutter.cut(run, most)).collect();
@@ -117,7 +111,9 @@ impl Tree {
                 (places[order[place]], leaf_numbers[order[place]]) = (place, number);
             }
         }
-        Self { order, levels, places, leaf_numbers }
+        let mut tree = Self { order, levels, places, leaf_numbers };
+        tree.pair(tree.linked_leaves(model));
+        tree
     }
 
     pub fn leaves(&self) -> &[Cluster] {
@@ -128,17 +124,26 @@ impl Tree {
         &self.order[cluster.cells.clone()]
     }
 
+    /// By leaf, the functions that have a part in it.
+    pub fn functions_of_leaves(&self, basis: &Basis) -> Vec<Vec<usize>> {
+        let mut all = vec![Vec::new(); self.leaves().len()];
+        for function in 0..basis.len() {
+            for half in basis.function(function) {
+                let own = &mut all[self.leaf_numbers[half.cell as usize]];
+                own.extend((own.last() != Some(&function)).then_some(function));
+            }
+        }
+        all
+    }
+
+    /// The near blocks, if each leaf has so many functions.
+    pub fn near_layout(&self, counts: impl Iterator<Item = usize>) -> BlockLayout {
+        BlockLayout::new(counts.zip(self.leaves().iter().map(|leaf| leaf.near.clone())))
+    }
+
     /// The entries of the near blocks, and the far pairs of clusters.
     pub fn counts(&self, model: &Model) -> [usize; 2] {
-        let (numbers, mut pieces) = (&self.leaf_numbers, vec![0; self.leaves().len()]);
-        for halves in (0..model.unknowns()).map(|function| model.basis.function(function)) {
-            let mut own: Vec<_> = halves.iter().map(|half| numbers[half.cell as usize]).collect();
-            own.sort_unstable();
-            own.chunk_by(|a, b| a == b).for_each(|leaf| pieces[leaf[0]] += 1);
-        }
-        let layout = BlockLayout::new(
-            pieces.into_iter().zip(self.leaves().iter().map(|own| own.near.clone())),
-        );
+        let layout = self.near_layout(self.functions_of_leaves(&model.basis).iter().map(Vec::len));
         let far = self.levels.iter().flatten().map(|cluster| cluster.far.len());
         [layout.entries(), far.sum::<usize>() / 2]
     }
@@ -179,8 +184,8 @@ impl Tree {
 }
 
 /// The ends of each basis function, as the later cells that each cell is joined to.
-fn joined_cells(model: &Model, cells: usize) -> Vec<Vec<usize>> {
-    let mut joined = vec![Vec::new(); cells];
+fn joined_cells(model: &Model) -> Vec<Vec<usize>> {
+    let mut joined = vec![Vec::new(); model.cells()];
     for halves in (0..model.unknowns()).map(|function| model.basis.function(function)) {
         joined[halves[0].cell as usize].push(halves[halves.len() - 1].cell as usize);
     }
