@@ -12,7 +12,7 @@ use std::fmt;
 /// `Display` gives the text of `planarem check`.
 pub struct Check<'a> {
     plan: &'a Plan<'a>,
-    /// The forecast for this machine's CPU.
+    /// The forecast for this machine's CPU, with the memory of all the frequencies that it solves at once.
     forecast: Forecast,
     /// Warnings about the mesh, the feeds and the memory, beside the project's own.
     pub warnings: Vec<Diagnostic>,
@@ -23,11 +23,13 @@ impl<'a> Check<'a> {
         let mut warnings = plan.warnings();
         // Only a warning, since the project may be meant for a GPU or for another machine.
         let request = plan.request(plan.expected_solves());
-        let forecast = fastest_on_cpu(&plan.costs, &request).unwrap_or_else(|smallest| {
+        let mut forecast = fastest_on_cpu(&plan.costs, &request).unwrap_or_else(|smallest| {
             let (needed, free) = (smallest.host_bytes, request.free_host_bytes);
             warnings.push(run::too_large(plan, run::MESH, needed, Processor::Cpu, free));
             smallest
         });
+        let workers = planarem_solve::workers(&plan.costs, &request, &forecast, Processor::Cpu);
+        forecast.host_bytes += (workers as u64 - 1) * forecast.worker_bytes;
         Self { plan, forecast, warnings }
     }
 

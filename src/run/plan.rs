@@ -11,8 +11,10 @@ use crate::summary::Simplified;
 use planarem_mom::{self as mom, Aspect, Change, Circuit, End, MeshSettings, Metal, Model, Place};
 use planarem_solve::{CostModel, Method, Processor, Request, Thresholding};
 
-/// An adaptive sweep takes about this many solves.
-const USUAL_SOLVES: usize = 20;
+/// An adaptive sweep takes about this many solves, and more for each radian by which the layout grows
+/// across the band.
+const USUAL_SOLVES: f64 = 13.0;
+const SOLVES_PER_RADIAN: f64 = 0.8;
 /// The rows of a range without `points` number about this many.
 const USUAL_ROWS: usize = 200;
 
@@ -135,8 +137,10 @@ impl<'a> Plan<'a> {
     pub fn expected_solves(&self) -> usize {
         let rows = &self.project.rows;
         let count = rows.listed.len() + rows.open_range.map_or(0, |_| USUAL_ROWS);
+        let [low, high] = self.project.band().map(|f| self.model().densest_wavenumber(f));
+        let radians = (high - low) * self.model().bounds.longer_side();
         match self.options.sampling.unwrap_or_default() {
-            Sampling::Adaptive => count.min(USUAL_SOLVES),
+            Sampling::Adaptive => count.min((USUAL_SOLVES + SOLVES_PER_RADIAN * radians) as usize),
             Sampling::Every => count,
         }
     }

@@ -3,10 +3,7 @@
 use crate::diagnostic::Diagnostic;
 use crate::integrals::{Cell, Element, Field, KernelTable, MetalImpedances, NearPairs, Sources};
 use crate::model::Model;
-use crate::ports::{
-    CrossSection, Feed, LEAST_PERIODS, Modes, PeriodicLine, Placement, PortBlocks,
-    SemiInfiniteLine, Surroundings,
-};
+use crate::ports::{Feed, FeedPlan, Modes, PeriodicLine, PortBlocks};
 use crate::sections::{SectionMatrix, SectionModel};
 use planarem_geometry::Rect;
 use planarem_green::{FarWave, PairTable, RadialGrid, far_wavenumber, stitch, tabulate};
@@ -37,13 +34,8 @@ impl Discretisation {
         let start = Instant::now();
         let Model { stack, feeds: placed, band: [_, top_frequency], .. } = &*model;
         let mesh: Vec<Cell> = model.elements.iter().map(|element| element.cell).collect();
-        let window = |(feed, section): &(Placement, CrossSection)| {
-            (feed.window(stack, *top_frequency) / section.period).max(2.0 * LEAST_PERIODS)
-        };
-        let windows: Vec<_> = placed.iter().map(window).collect();
-        let outlines =
-            |feed: usize| placed[feed].0.outlines(windows[feed].ceil() * placed[feed].1.period);
-        let beyond = (0..placed.len()).flat_map(outlines).map(Rect::spanning);
+        let beyond =
+            placed.iter().flat_map(|feed| feed.outlines.iter().copied()).map(Rect::spanning);
         let size =
             beyond.chain(mesh.iter().map(Cell::bounds)).fold(model.bounds, Rect::union).size();
         let walls = mesh.iter().filter(|cell| cell.is_wall == 1);
@@ -52,19 +44,12 @@ impl Discretisation {
         let grid = RadialGrid::new(stack, &model.z_profiles, finest, *top_frequency, reach);
         let wavenumber = far_wavenumber(stack, *top_frequency);
 
-        let feed = |index: usize| {
-            let (placement, section) = placed[index].clone();
-            let periodic = PeriodicLine::new(section, windows[index], wavenumber, &grid);
-            let others = (0..placed.len()).filter(|&other| other != index);
-            let (crossed, seen): (Vec<_>, Vec<_>) =
-                others.partition(|&other| placement.meets(&placed[other].0));
-            let other_feeds = seen.into_iter().flat_map(outlines).collect();
-            let around =
-                Surroundings { mesh: &mesh, other_feeds, bounds: model.bounds, wavenumber };
-            let semi_infinite = SemiInfiniteLine::new(&placement, &periodic, &around);
+        let feed = |plan: &FeedPlan| {
+            let FeedPlan { placement, section, window, semi_infinite, crossed, .. } = plan.clone();
+            let periodic = PeriodicLine::new(section, window, wavenumber, &grid);
             Feed { placement, periodic, semi_infinite, first_cell: 0, crossed }
         };
-        let mut feeds: Vec<_> = (0..placed.len()).into_par_iter().map(feed).collect();
+        let mut feeds: Vec<_> = placed.par_iter().map(feed).collect();
 
         let mut elements = model.elements.clone();
         for feed in &mut feeds {

@@ -6,7 +6,7 @@ use crate::circuit::{Circuit, Via};
 use crate::conductors::{ConductorModels, Conductors, ZProfiles};
 use crate::diagnostic::Diagnostic;
 use crate::integrals::{Cell, Element};
-use crate::ports::{self, CrossSection, Placement, SourcePorts};
+use crate::ports::{self, CrossSection, FeedPlan, Placement, SourcePorts};
 use crate::sections::{Section, Shape, Shapes};
 use crate::simplify::{Prepared, Simplified, prepare};
 use crate::{meshing, scales, validity};
@@ -33,7 +33,7 @@ pub struct Model {
     pub plate_coupling: f64,
     /// About how far a charge's field reaches before a ground takes it up.
     pub screening: f64,
-    pub(crate) feeds: Vec<(Placement, CrossSection)>,
+    pub(crate) feeds: Vec<FeedPlan>,
     pub sources: SourcePorts,
     pub elements: Vec<Element>,
     pub basis: Basis,
@@ -163,7 +163,7 @@ impl Model {
             policy,
             plate_coupling: ports::plate_coupling(circuit),
             screening: to_plane.reduce(f64::max).unwrap_or(largest_cell),
-            feeds,
+            feeds: FeedPlan::all(&feeds, &circuit.stack, top, &cells, bounds),
             sources,
             elements,
             basis,
@@ -200,12 +200,14 @@ impl Model {
     }
 
     pub fn line_ports(&self) -> usize {
-        self.feeds.iter().map(|(feed, _)| feed.strips.len()).sum()
+        self.feeds.iter().map(|feed| feed.placement.strips.len()).sum()
     }
 
-    /// Of each feed: the cells across it, and its waves.
-    pub fn feed_sizes(&self) -> impl Iterator<Item = [usize; 2]> {
-        self.feeds.iter().map(|(feed, section)| [section.columns.len(), 2 * feed.strips.len()])
+    /// Of each feed: the cells across it, those that stand for all of it, and its waves.
+    pub fn feed_sizes(&self) -> impl Iterator<Item = [usize; 3]> {
+        self.feeds.iter().map(|FeedPlan { placement, section, semi_infinite, .. }| {
+            [section.columns.len(), semi_infinite.cells.len(), 2 * placement.strips.len()]
+        })
     }
 
     /// The right-hand sides: two waves for each line port, and each source.
@@ -224,14 +226,14 @@ impl Model {
             |element: &Element| element.outline.is_none() && is_aligned(element.cell.axis);
         self.z_profiles.len() == 1
             && self.elements.iter().all(is_upright)
-            && self.feeds.iter().all(|(feed, _)| is_aligned(feed.outward))
+            && self.feeds.iter().all(|feed| is_aligned(feed.placement.outward))
             && self.basis.compressed().1.iter().all(|half| half.axis < 2)
     }
 
     /// The start of each conductor of each feed beyond the mesh, for a picture.
     pub fn feed_corridors(&self) -> Vec<Quad> {
         let shown = [0.0, self.bounds.longer_side() / 6.0];
-        let of_feed = |(feed, _): &(Placement, _)| {
+        let of_feed = |FeedPlan { placement: feed, .. }: &FeedPlan| {
             feed.conductors().map(|strip| feed.corridor(strip, shown)).collect::<Vec<_>>()
         };
         self.feeds.iter().flat_map(of_feed).collect()

@@ -1,6 +1,7 @@
 //! The cost model: the time and memory of each solver, from counts that the mesh gives cheaply.
 //!
-//! The rates are fitted to the tables of `docs/performance.md`. They need only rank the solvers.
+//! The rates are fitted to the examples and to real layouts, for a core of a Xeon (Sapphire Rapids).
+//! docs/performance.md has the errors.
 
 use crate::hierarchical::Tree;
 use planarem_mom::Model;
@@ -9,55 +10,82 @@ use std::sync::{Arc, OnceLock};
 
 /// Below this the dense solver is as quick, or nearly, and approximates nothing.
 pub const FEWEST_FOR_FAST: usize = 3000;
-/// Below this it factors every frequency afresh.
-const FEWEST_FOR_REUSE: usize = 6000;
 
 const COMPLEX_BYTES: f64 = 16.0;
-const PROGRAM_BYTES: f64 = 30e6;
+const PROGRAM_BYTES: f64 = 19e6;
 /// The context, the libraries and their work space.
 const CUDA_BYTES: f64 = 100e6;
 /// Threads speed the work up by their number to this power.
 const THREAD_SCALING: f64 = 0.85;
 /// Real operations per second in a factorisation.
-const CORE_FLOPS: f64 = 50e9;
+const CORE_FLOPS: f64 = 40e9;
 const GPU_FLOPS: f64 = 35e12;
 /// How many cores a GPU is worth in a fill.
-const GPU_CORES_IN_FILL: f64 = 250.0;
-/// Of the hierarchical solver: at each frequency, with those for its start and its residual.
-const USUAL_PRODUCTS: f64 = 7.0;
+const GPU_CORES_IN_FILL: f64 = 500.0;
 
-/// For each pair of cells across a feed.
-const MODE_SECONDS: f64 = 4.5e-5;
+/// At each frequency, for each pair of cells across a feed.
+const MODE_SECONDS: f64 = 1.7e-5;
 const MODE_BYTES: f64 = 12e3;
-/// Those that stand for all of a semi-infinite line.
-const FEED_CELLS_PER_COLUMN: f64 = 15.0;
+/// For each cell across a feed and each along it.
+const FEED_BYTES: f64 = 240.0;
+/// A feed's field costs this share more for each wave beyond two.
+const SHARE_OF_WAVE: f64 = 0.1;
 
-/// Of Green's tables, for each pair of z-profiles and each frequency.
-const TABLE_SECONDS: f64 = 5e-3;
-/// Of the steps with an earlier factor, for each entry of Z and each frequency.
-const REUSE_SECONDS: f64 = 3e-8;
+/// Of Green's tables, at each frequency and for each pair of z-profiles.
+const TABLE_SECONDS: f64 = 2.7e-3;
+const TABLE_BYTES: f64 = 3.4e5;
+
+/// Of the dense solver at each frequency: the steps with an earlier factor, for each entry of Z, and the
+/// ports' blocks and solutions, for each unknown and column.
+const REUSE_SECONDS: f64 = 3.7e-8;
+const COLUMN_SECONDS: f64 = 3.8e-6;
+const COLUMN_BYTES: f64 = 240.0;
+
+/// Of the hierarchical solver, for each unknown: the skeletons, and the sums up and down the tree at each
+/// frequency.
+const SKELETON_SECONDS: f64 = 5.6e-5;
+const SKELETON_BYTES: f64 = 8900.0;
+const TREE_SECONDS: f64 = 5e-5;
+/// For each entry of its near blocks: a fill, a factorisation, and the products with one column.
+const BLOCK_SECONDS: [f64; 3] = [3e-8, 1.1e-7, 1.6e-8];
+const BLOCK_BYTES: f64 = 22.0;
+/// For each unknown and column, and each solution that is kept.
+const SOLUTION_BYTES: f64 = 190.0;
+const MOST_SOLUTIONS: f64 = 26.0;
 
 /// Up to about this many unknowns a thread does better on a frequency of its own than in a team.
 const UNKNOWNS_PER_THREAD: usize = 1500;
+/// The upper levels of a small tree have too few clusters for many threads. They employ the root of the
+/// unknowns over this.
+const UNKNOWNS_IN_TEAM: f64 = 800.0;
 /// Above this many unknowns, the factorisation of one frequency fills a GPU.
 const UNKNOWNS_THAT_FILL_A_GPU: usize = 16_000;
 /// More streams than this only wait for the host.
 const MOST_STREAMS: usize = 8;
 
-/// For each near pair, each class of parallel rectangles and each other class: at the set-up, at each
-/// frequency, and at the peak.
-const NEAR_SECONDS: [f64; 3] = [2e-7, 2e-6, 1e-5];
-const NEAR_SECONDS_PER_SOLVE: [f64; 3] = [0.0, 3e-7, 3e-7];
-const NEAR_BYTES: [f64; 3] = [12.0, 300.0, 1100.0];
+/// For each near pair, each class of parallel rectangles and each other class: at the set-up, and at each
+/// frequency.
+const NEAR_SECONDS: [f64; 3] = [5e-7, 3.7e-6, 2.2e-5];
+const NEAR_SECONDS_PER_SOLVE: [f64; 3] = [0.0, 6e-7, 6e-7];
+const NEAR_BYTES: [f64; 3] = [10.0, 0.0, 980.0];
+const NEAR_BYTES_PER_SOLVE: [f64; 3] = [0.0, 320.0, 320.0];
 
 /// What depends on the kind of mesh. Manhattan meshes have cheaper pairs.
+#[derive(Clone, Copy)]
 struct MeshRates {
-    dense_entry_seconds: f64,
-    entries_per_far_pair: f64,
+    /// For each entry of Z.
+    fill_seconds: f64,
+    /// For each cell of a feed and each that sees it.
+    feed_seconds: f64,
+    /// For each far pair of clusters, where skeletons have more points than those of a flat sheet.
+    far_seconds: f64,
+    far_bytes: f64,
 }
 
-const MANHATTAN: MeshRates = MeshRates { dense_entry_seconds: 8e-9, entries_per_far_pair: 1200.0 };
-const GENERAL: MeshRates = MeshRates { dense_entry_seconds: 3e-8, entries_per_far_pair: 2500.0 };
+const MANHATTAN: MeshRates =
+    MeshRates { fill_seconds: 2e-8, feed_seconds: 6.2e-8, far_seconds: 0.0, far_bytes: 0.0 };
+const GENERAL: MeshRates =
+    MeshRates { fill_seconds: 5e-8, feed_seconds: 1.1e-7, far_seconds: 2e-3, far_bytes: 1.1e5 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -86,12 +114,22 @@ pub struct Forecast {
     /// At the peak, with one frequency at a time.
     pub host_bytes: u64,
     pub device_bytes: u64,
+    /// What each further frequency that is solved at once adds on the host.
+    pub worker_bytes: u64,
 }
 
-/// Bytes that are always on the host, and those that are where the work is done.
-struct Memory {
-    host: f64,
-    working: f64,
+/// Of one part of the work.
+#[derive(Default)]
+struct Cost {
+    /// On one core: what stays on the host, and the kernels' reactions, which a GPU takes over.
+    host_seconds: f64,
+    fill_seconds: f64,
+    /// On the host: for all frequencies, and for each that is being solved.
+    shared_bytes: f64,
+    worker_bytes: f64,
+    /// On a GPU, if one does the work.
+    device_bytes: f64,
+    device_seconds: f64,
 }
 
 pub struct CostModel {
@@ -108,7 +146,7 @@ impl CostModel {
 
     pub(crate) fn tree(&self) -> &(Arc<Tree>, [usize; 2]) {
         self.tree.get_or_init(|| {
-            let tree = Tree::of_mesh(&self.model);
+            let tree = Tree::new(&self.model);
             let counts = tree.counts(&self.model);
             (tree.into(), counts)
         })
@@ -122,76 +160,97 @@ impl CostModel {
     /// The thresholded solver starts with a dense solve, and is forecast as one.
     pub fn forecast(&self, method: Method, work: Workload) -> Forecast {
         let rates = if self.model.is_manhattan() { MANHATTAN } else { GENERAL };
-        let team = (work.threads.max(1) as f64).powf(THREAD_SCALING);
-        let pairs = (self.model.z_profiles.len() * (self.model.z_profiles.len() + 1) / 2) as f64;
-        let tables = work.solves as f64 * pairs * TABLE_SECONDS;
-        let cores = if work.processor == Processor::Gpu { GPU_CORES_IN_FILL } else { team };
-        let shared = (tables + self.of_near_pairs(NEAR_SECONDS)) / team
-            + work.solves as f64 * self.of_near_pairs(NEAR_SECONDS_PER_SOLVE) / cores;
-        let both = self.of_near_pairs(NEAR_BYTES);
-        let (seconds, Memory { host, working }) = match method {
-            Method::Dense | Method::Thresholded => self.dense(work, team, rates),
-            Method::Hierarchical => self.hierarchical(work, team, rates),
+        let mut team = (work.threads.max(1) as f64).powf(THREAD_SCALING);
+        let (solves, is_on_gpu) = (work.solves as f64, work.processor == Processor::Gpu);
+        let of_method = match method {
+            Method::Dense | Method::Thresholded => self.dense(solves, rates, is_on_gpu),
+            Method::Hierarchical => {
+                team = team.min((self.model.unknowns() as f64 / UNKNOWNS_IN_TEAM).sqrt().max(2.0));
+                self.hierarchical(solves, rates)
+            }
         };
-        let (for_feeds, of_feeds) = self.feeds(work, team);
-        let (seconds, host) = (seconds + shared + for_feeds, host + of_feeds);
-        let (host, device) = match work.processor {
-            Processor::Cpu => (host + working + both, 0.0),
-            Processor::Gpu => (host + both, CUDA_BYTES + working + both),
-        };
-        let [host_bytes, device_bytes] = [PROGRAM_BYTES + host, device].map(|bytes| bytes as u64);
-        Forecast { method, seconds, host_bytes, device_bytes }
-    }
-
-    /// The seconds and the host's bytes for the modes of the feeds, and for their fields on the mesh.
-    fn feeds(&self, work: Workload, team: f64) -> (f64, f64) {
-        let (mut seconds, mut bytes) = (0.0, 0.0);
-        let cores = if work.processor == Processor::Gpu { GPU_CORES_IN_FILL } else { team };
-        for [across, waves] in self.model.feed_sizes().map(|sizes| sizes.map(|n| n as f64)) {
-            let pairs = self.model.cells() as f64 * FEED_CELLS_PER_COLUMN * across;
-            seconds += MODE_SECONDS * across.powi(2) / team + pairs * (2e-8 + 4e-9 * waves) / cores;
-            bytes += MODE_BYTES * across.powi(2);
+        let parts = [self.kernels(solves), self.feeds(solves, rates), of_method];
+        let sum = |of: fn(&Cost) -> f64| parts.iter().map(of).sum::<f64>();
+        let cores = if is_on_gpu { GPU_CORES_IN_FILL } else { team };
+        Forecast {
+            method,
+            seconds: sum(|own| own.host_seconds) / team
+                + sum(|own| own.fill_seconds) / cores
+                + sum(|own| own.device_seconds),
+            host_bytes: (PROGRAM_BYTES + sum(|own| own.shared_bytes + own.worker_bytes)) as u64,
+            device_bytes: if is_on_gpu {
+                (CUDA_BYTES + sum(|own| own.device_bytes)) as u64
+            } else {
+                0
+            },
+            worker_bytes: sum(|own| own.worker_bytes) as u64,
         }
-        (work.solves as f64 * seconds, bytes)
     }
 
-    fn dense(&self, work: Workload, team: f64, rates: MeshRates) -> (f64, Memory) {
-        let (unknowns, columns) = (self.model.unknowns() as f64, self.model.columns() as f64);
-        let solves = work.solves as f64;
-        let (flops, fill) =
-            (4.0 / 3.0 * unknowns.powi(3), rates.dense_entry_seconds * unknowns.powi(2));
-        let ports = 2e-6 * unknowns * columns / team;
-        // Of many frequencies with many unknowns, most reuse a factor.
-        let factors = if self.model.unknowns() < FEWEST_FOR_REUSE { solves } else { solves.sqrt() };
-        let reuse = (solves - factors) * REUSE_SECONDS * unknowns.powi(2);
-        let matrix = match work.processor {
-            Processor::Cpu => (factors * flops / CORE_FLOPS + solves * fill + reuse) / team,
-            Processor::Gpu => solves * (flops / GPU_FLOPS + fill / GPU_CORES_IN_FILL),
-        };
-        let memory = Memory {
-            // The ports' blocks, their fields on the cells, and the solutions.
-            host: 15.0 * COMPLEX_BYTES * unknowns * columns,
-            working: COMPLEX_BYTES * unknowns.powi(2),
-        };
-        (matrix + solves * ports, memory)
+    /// Green's tables, and the integrals of the near pairs.
+    fn kernels(&self, solves: f64) -> Cost {
+        let tables = (self.model.z_profiles.len() * (self.model.z_profiles.len() + 1) / 2) as f64;
+        let [weights, moments] =
+            [NEAR_BYTES, NEAR_BYTES_PER_SOLVE].map(|own| self.of_near_pairs(own));
+        Cost {
+            host_seconds: solves * tables * TABLE_SECONDS + self.of_near_pairs(NEAR_SECONDS),
+            fill_seconds: solves * self.of_near_pairs(NEAR_SECONDS_PER_SOLVE),
+            shared_bytes: weights,
+            worker_bytes: moments + tables * TABLE_BYTES,
+            device_bytes: weights + moments,
+            ..Cost::default()
+        }
     }
 
-    fn hierarchical(&self, work: Workload, team: f64, rates: MeshRates) -> (f64, Memory) {
-        let [near, far_pairs] = self.tree().1.map(|count| count as f64);
+    /// The modes of the feeds, and their fields on the mesh and on each other.
+    fn feeds(&self, solves: f64, rates: MeshRates) -> Cost {
+        let (mut cost, mut observers) = (Cost::default(), self.model.cells() as f64);
+        for [across, cells, waves] in self.model.feed_sizes().map(|sizes| sizes.map(|n| n as f64)) {
+            let pair = rates.feed_seconds * (1.0 + SHARE_OF_WAVE * (waves - 2.0));
+            cost.host_seconds += solves * MODE_SECONDS * across * across;
+            cost.fill_seconds += solves * pair * cells * observers;
+            cost.shared_bytes += FEED_BYTES * across * cells;
+            cost.worker_bytes += MODE_BYTES * across * across;
+            observers += cells;
+        }
+        cost
+    }
+
+    fn dense(&self, solves: f64, rates: MeshRates, is_on_gpu: bool) -> Cost {
         let (unknowns, columns) = (self.model.unknowns() as f64, self.model.columns() as f64);
-        let (solves, far) = (work.solves as f64, rates.entries_per_far_pair * far_pairs);
-        // The upper levels of a small tree have too few clusters for many threads.
-        let team = team.min((unknowns / 800.0).sqrt().max(2.0));
-        let cores = if work.processor == Processor::Gpu { GPU_CORES_IN_FILL } else { team };
-        let fill = 2.0 * rates.dense_entry_seconds * near / cores + 2e-8 * far / team;
-        let factor = 1.5e-7 * near;
-        let product = 1e-9 * (near + far) * (columns + 8.0);
-        let on_host = 5e-5 * unknowns + solves.sqrt() * factor + solves * USUAL_PRODUCTS * product;
-        let memory = Memory {
-            host: COMPLEX_BYTES * (2.0 * near + far + unknowns * (200.0 + 40.0 * columns)),
-            working: if work.processor == Processor::Gpu { COMPLEX_BYTES * near } else { 0.0 },
+        let (entries, flops) = (unknowns * unknowns, 4.0 / 3.0 * unknowns.powi(3));
+        let mut cost = Cost {
+            host_seconds: solves * COLUMN_SECONDS * unknowns * columns,
+            fill_seconds: solves * rates.fill_seconds * entries,
+            worker_bytes: COLUMN_BYTES * unknowns * columns,
+            device_bytes: COMPLEX_BYTES * entries,
+            ..Cost::default()
         };
-        (solves * fill + on_host / team, memory)
+        if is_on_gpu {
+            cost.device_seconds = solves * flops / GPU_FLOPS;
+        } else {
+            // Of many frequencies, most reuse a factor.
+            cost.host_seconds +=
+                solves.sqrt() * flops / CORE_FLOPS + solves * REUSE_SECONDS * entries;
+            cost.worker_bytes += COMPLEX_BYTES * entries;
+        }
+        cost
+    }
+
+    fn hierarchical(&self, solves: f64, rates: MeshRates) -> Cost {
+        let [near, far] = self.tree().1.map(|count| count as f64);
+        let (unknowns, columns) = (self.model.unknowns() as f64, self.model.columns() as f64);
+        let [fill, factor, product] = BLOCK_SECONDS.map(|rate| rate * near);
+        let each = TREE_SECONDS * unknowns + rates.far_seconds * far + product * columns;
+        let solutions = SOLUTION_BYTES * columns * (solves + 2.0).min(MOST_SOLUTIONS);
+        Cost {
+            host_seconds: SKELETON_SECONDS * unknowns + solves.sqrt() * factor + solves * each,
+            fill_seconds: solves * fill,
+            shared_bytes: (SKELETON_BYTES + solutions) * unknowns,
+            worker_bytes: BLOCK_BYTES * near + rates.far_bytes * far,
+            device_bytes: COMPLEX_BYTES * near,
+            ..Cost::default()
+        }
     }
 
     /// How many frequencies are worth solving at once.

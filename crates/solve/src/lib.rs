@@ -25,7 +25,7 @@ mod worker;
 
 pub use cpu::Cpu;
 pub use forecast::{CostModel, Forecast, Method, Processor, Workload};
-pub use select::{DeviceReason, Refusal, Request, Selection, fastest_on_cpu, select};
+pub use select::{DeviceReason, Refusal, Request, Selection, fastest_on_cpu, select, workers};
 pub use solver::{Schedule, Solver, Statistics};
 pub use thresholded::Thresholding;
 pub use worker::Solution;

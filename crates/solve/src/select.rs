@@ -116,6 +116,18 @@ pub fn select<G: Device>(
     Ok(selection(costs, request, &chosen, None, reason))
 }
 
+/// How many frequencies are solved at once, as far as the host decides. They may take half of its memory.
+pub fn workers(
+    costs: &CostModel,
+    request: &Request,
+    chosen: &Forecast,
+    processor: Processor,
+) -> usize {
+    let work = Workload { solves: request.solves, threads: request.threads, processor };
+    let room = request.free_host_bytes / chosen.host_bytes / 2;
+    costs.concurrency(work).min(room as usize).min(request.solves).max(1)
+}
+
 /// `gpu` comes with its free bytes.
 fn selection<G>(
     costs: &CostModel,
@@ -126,12 +138,9 @@ fn selection<G>(
 ) -> Selection<G> {
     let processor = if gpu.is_some() { Processor::Gpu } else { Processor::Cpu };
     let on_gpu = gpu.as_ref().map_or(u64::MAX, |(_, free)| free / chosen.device_bytes);
-    // Frequencies that are solved at once may take half of the memory.
-    let room = on_gpu.min(request.free_host_bytes / chosen.host_bytes) / 2;
-    let work = Workload { solves: request.solves, threads: request.threads, processor };
     let schedule = Schedule {
         method: chosen.method,
-        workers: costs.concurrency(work).min(room as usize).min(request.solves).max(1),
+        workers: workers(costs, request, chosen, processor).min(on_gpu as usize / 2).max(1),
         steps_per_factor: costs.steps_per_factor(processor),
         thresholding: request.thresholding,
         outline: (chosen.method == Method::Hierarchical)

@@ -2,7 +2,6 @@
 
 use super::cross_section::CrossSection;
 use super::panels::{Panel, panels};
-use super::periodic::PeriodicLine;
 use super::placement::Placement;
 use super::waves::{Amplitudes, Pattern, combine};
 use crate::gauss;
@@ -30,12 +29,14 @@ pub struct Surroundings<'a> {
 }
 
 /// A point across a strip, and what it takes of each cell's zeroth and first moment.
+#[derive(Clone, Debug)]
 struct Filament {
     position: f64,
     cells: Range<usize>,
     fractions: Vec<[f64; 2]>,
 }
 
+#[derive(Clone, Debug)]
 struct Stretch {
     panel: Panel,
     /// By period and node, what the node takes of the period's zeroth and first moment.
@@ -44,6 +45,7 @@ struct Stretch {
     filaments: Vec<Filament>,
 }
 
+#[derive(Clone, Debug)]
 pub struct SemiInfiniteLine {
     outward: Vector,
     stretches: Vec<Stretch>,
@@ -53,8 +55,14 @@ pub struct SemiInfiniteLine {
 }
 
 impl SemiInfiniteLine {
-    pub fn new(placement: &Placement, periodic: &PeriodicLine, around: &Surroundings) -> Self {
-        let CrossSection { period, columns, bands, .. } = &periodic.section;
+    /// `window` is in periods.
+    pub fn new(
+        placement: &Placement,
+        section: &CrossSection,
+        window: f64,
+        around: &Surroundings,
+    ) -> Self {
+        let CrossSection { period, columns, bands, .. } = section;
         let visibility: Vec<_> =
             around.mesh.iter().map(|cell| visibility(placement, cell)).collect();
         let seen = around.mesh.iter().zip(&visibility).filter(|(_, fraction)| **fraction > 0.0);
@@ -79,7 +87,7 @@ impl SemiInfiniteLine {
         let usable = |distance: f64| {
             if distance < placement.widest() / 2.0 { 0.0 } else { distance / period }
         };
-        let panels = panels(periodic.length.ceil() as usize, around.wavenumber * period, |span| {
+        let panels = panels(window.ceil() as usize, around.wavenumber * period, |span| {
             usable(distance(span))
         });
 
@@ -94,10 +102,8 @@ impl SemiInfiniteLine {
                 continue;
             }
             let distance = distance(span);
-            let filaments: Vec<_> = bands
-                .iter()
-                .flat_map(|band| filaments(&periodic.section, band, distance, around))
-                .collect();
+            let filaments: Vec<_> =
+                bands.iter().flat_map(|band| filaments(section, band, distance, around)).collect();
             for node in &panel.nodes {
                 let size = Vector::splat(POINT_SIZE * period);
                 let point = |f: &Filament| cell([node * period, f.position], size, f.cells.start);

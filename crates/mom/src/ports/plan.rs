@@ -1,0 +1,54 @@
+//! The cells of each feed, which need no kernel. They are known before the set-up, for its forecast.
+
+use super::cross_section::CrossSection;
+use super::placement::Placement;
+use super::semi_infinite::{SemiInfiniteLine, Surroundings};
+use super::window::LEAST_PERIODS;
+use crate::integrals::Cell;
+use planarem_geometry::{Rect, Segment};
+use planarem_green::far_wavenumber;
+use planarem_media::Stack;
+use rayon::prelude::*;
+
+#[derive(Clone, Debug)]
+pub struct FeedPlan {
+    pub placement: Placement,
+    pub section: CrossSection,
+    /// The longest window, in periods.
+    pub window: f64,
+    /// As far as that reaches.
+    pub outlines: Vec<Segment>,
+    pub semi_infinite: SemiInfiniteLine,
+    /// The feeds that are hidden from this one.
+    pub crossed: Vec<usize>,
+}
+
+impl FeedPlan {
+    /// `bounds` are those of the `mesh`.
+    pub fn all(
+        placed: &[(Placement, CrossSection)],
+        stack: &Stack,
+        top_frequency: f64,
+        mesh: &[Cell],
+        bounds: Rect,
+    ) -> Vec<Self> {
+        let window = |(feed, section): &(Placement, CrossSection)| {
+            (feed.window(stack, top_frequency) / section.period).max(2.0 * LEAST_PERIODS)
+        };
+        let outlines =
+            |own: &(Placement, CrossSection)| own.0.outlines(window(own).ceil() * own.1.period);
+        let wavenumber = far_wavenumber(stack, top_frequency);
+        let plan = |(index, own): (usize, &(Placement, CrossSection))| {
+            let (placement, section) = own.clone();
+            let others = (0..placed.len()).filter(|&other| other != index);
+            let (crossed, seen): (Vec<_>, Vec<_>) =
+                others.partition(|&other| placement.meets(&placed[other].0));
+            let other_feeds = seen.into_iter().flat_map(|other| outlines(&placed[other])).collect();
+            let around = Surroundings { mesh, other_feeds, bounds, wavenumber };
+            let (window, outlines) = (window(own), outlines(own).into_iter().collect());
+            let semi_infinite = SemiInfiniteLine::new(&placement, &section, window, &around);
+            Self { placement, section, window, outlines, semi_infinite, crossed }
+        };
+        placed.par_iter().enumerate().map(plan).collect()
+    }
+}
