@@ -41,15 +41,6 @@ pub struct Checks {
     pub frequencies: Vec<f64>,
 }
 
-pub fn half_width(resonance: &Resonance) -> f64 {
-    resonance.frequency / (2.0 * resonance.loaded_q)
-}
-
-/// The diameter of a resonance's loop in S.
-pub fn shows_in_s(resonance: &Resonance) -> f64 {
-    resonance.coupling_q.map_or(0.0, |coupling_q| 2.0 * resonance.loaded_q / coupling_q)
-}
-
 /// A few frequencies where S is steepest, apart from each other and from those `taken`.
 pub fn steepest_rows(sweep: &Sweep, taken: &[f64]) -> Vec<f64> {
     let rows = &sweep.frequencies;
@@ -70,13 +61,6 @@ pub fn steepest_rows(sweep: &Sweep, taken: &[f64]) -> Vec<f64> {
         }
     }
     found
-}
-
-pub fn sorted(frequencies: &[f64]) -> Vec<f64> {
-    let mut frequencies = frequencies.to_vec();
-    frequencies.sort_by(f64::total_cmp);
-    frequencies.dedup();
-    frequencies
 }
 
 /// The error in S of the sweep's fit, of the solver and of the ports, which no finer mesh shows. `sweep`
@@ -103,7 +87,7 @@ pub fn beyond_the_mesh(
 pub fn not_covered(warnings: &[Diagnostic]) -> Vec<&'static str> {
     let is_unsized = |code: &Code| match code {
         Code::LeakyFeed | Code::CoarseMesh | Code::SparseFellBack => false,
-        Code::LongSource | Code::LongProbe | Code::CoarsePart => true,
+        Code::LongSource | Code::WideTerminal | Code::LongProbe | Code::CoarsePart => true,
         code => (Code::FeedMeetsMetal..=Code::NotReciprocal).contains(code),
     };
     let codes: BTreeSet<_> =
@@ -115,7 +99,7 @@ impl Checks {
     pub fn choose(sweep: &Sweep) -> Self {
         let mut resonances: Vec<_> = (0..sweep.resonances.len()).collect();
         // The move of a resonance is read from S, so it must show there.
-        resonances.retain(|&index| shows_in_s(&sweep.resonances[index]) > LEAST_HEIGHT);
+        resonances.retain(|&index| sweep.resonances[index].height() > LEAST_HEIGHT);
         let q = |index: usize| sweep.resonances[index].loaded_q;
         resonances.sort_by(|&a, &b| q(b).total_cmp(&q(a)));
         resonances.truncate(MOST_RESONANCES);
@@ -130,7 +114,7 @@ impl Checks {
     /// The checks, then a step from each resonance.
     pub fn on_main_mesh(&self, sweep: &Sweep) -> Vec<f64> {
         let resonances = self.resonances.iter().map(|&index| &sweep.resonances[index]);
-        let steps = resonances.map(|r| r.frequency + STEP * half_width(r));
+        let steps = resonances.map(|r| r.frequency + STEP * r.half_width());
         self.frequencies.iter().copied().chain(steps).collect()
     }
 
@@ -160,7 +144,7 @@ impl Checks {
             delta_s: gain * change,
             worst_frequency,
             finer_unknowns: finer_plan.model().unknowns(),
-            frequencies: sorted(&self.frequencies),
+            frequencies: self.frequencies.clone(),
             not_covered: Vec::new(),
         };
         (estimate, shifts)
@@ -173,11 +157,11 @@ pub fn pole_shift(resonance: &Resonance, [at, beside, finer]: [&Sample; 3]) -> C
     let ports = at.s.nrows();
     let (mut overlap, mut norm) = (Complex64::ZERO, 0.0);
     for entry in (0..ports).flat_map(|i| (0..ports).map(move |j| (i, j))) {
-        let slope = (beside.s[entry] - at.s[entry]) / (STEP * half_width(resonance));
+        let slope = (beside.s[entry] - at.s[entry]) / (STEP * resonance.half_width());
         overlap += slope.conj() * (finer.s[entry] - at.s[entry]);
         norm += slope.norm_sqr();
     }
-    let (t, u) = (overlap / norm, Complex64::new(0.0, -half_width(resonance)));
+    let (t, u) = (overlap / norm, Complex64::new(0.0, -resonance.half_width()));
     t * u / (t - u)
 }
 

@@ -152,6 +152,7 @@ impl Run<'_> {
         results.summary.seconds = self.seconds;
         if let Some(estimate) = &mut results.summary.error_estimate {
             estimate.not_covered = estimate::not_covered(self.warnings.diagnostics());
+            network::sort_distinct(&mut estimate.frequencies);
         }
         results.summary.warnings = self.warnings;
         Ok(results)
@@ -306,6 +307,30 @@ impl Run<'_> {
         Ok(Solved { layout: Layout { sweep: bare, records, summary }, sweep, for_estimate })
     }
 
+    /// Solves a finer mesh at a few frequencies, with the parts attached.
+    fn check(
+        &mut self,
+        finer: &Plan,
+        level: MeshLevel,
+        journal: &mut Journal,
+        frequencies: &[f64],
+    ) -> Result<Vec<Sample>, Error> {
+        let observer = self.observer;
+        let place = Placement::new(finer, FINER_MESH, finer.request(frequencies.len()), observer)?;
+        let (samples, doubts) = place.run(finer, observer, |place| {
+            let mut session = Session::new(finer, place, level, observer)?;
+            observer.tell(Event::Stage { total: Some(frequencies.len()) })?;
+            let samples = session.loaded_samples(journal, frequencies)?;
+            let solved = frequencies.iter().filter_map(|&f| journal.get(session.pass, f));
+            Ok((samples, review::solver_warnings(finer.project, solved.collect())))
+        })?;
+        let doubts = doubts.into_iter().filter(|doubt| doubt.code == Code::FastInexact);
+        let on_finer =
+            |d: Diagnostic| Diagnostic { cause: format!("on {FINER_MESH}, {}", d.cause), ..d };
+        self.warn(doubts.map(on_finer).collect())?;
+        Ok(samples)
+    }
+
     fn estimate(
         &mut self,
         finer: &Plan,
@@ -317,18 +342,7 @@ impl Run<'_> {
         let (count, unknowns) = (checks.frequencies.len(), finer.model().unknowns());
         let at = counted(count, "frequency");
         observer.say(format!("estimating the error with {unknowns} unknowns at {at}"))?;
-        let place = Placement::new(finer, FINER_MESH, finer.request(count), observer)?;
-        let (samples, doubts) = place.run(finer, observer, |place| {
-            let mut session = Session::new(finer, place, MeshLevel::Finer, observer)?;
-            observer.tell(Event::Stage { total: Some(count) })?;
-            let samples = session.loaded_samples(journal, &checks.frequencies)?;
-            let solved = checks.frequencies.iter().filter_map(|&f| journal.get(session.pass, f));
-            Ok((samples, review::solver_warnings(finer.project, solved.collect())))
-        })?;
-        let doubts = doubts.into_iter().filter(|doubt| doubt.code == Code::FastInexact);
-        let on_finer =
-            |d: Diagnostic| Diagnostic { cause: format!("on {FINER_MESH}, {}", d.cause), ..d };
-        self.warn(doubts.map(on_finer).collect())?;
+        let samples = self.check(finer, MeshLevel::Finer, journal, &checks.frequencies)?;
 
         let (mut estimate, shifts) = checks.compare(finer, sweep, main, &samples);
         estimate.delta_s = (estimate.delta_s + beyond_the_mesh(finer, layout, sweep)).min(2.0);

@@ -8,10 +8,11 @@ use planarem::Accuracy;
 
 on_both_devices!(
     rautios_stripline_reaches_the_tolerance,
-    a_small_part_is_held_by_its_own_values,
     what_cannot_be_met_warns_and_keeps_its_result,
+    what_the_estimate_leaves_out_is_named,
     fields_are_those_of_the_refined_mesh;
-    long: a_resonance_is_held_to_a_tenth, only_what_matters_is_refined,
+    long: a_resonance_is_held_to_a_tenth, only_what_matters_is_refined, three_circuits_meet_their_tolerances,
+    a_spreading_resistance_meets_its_tolerance, a_small_part_is_held_by_its_own_values,
 );
 
 #[track_caller]
@@ -36,7 +37,7 @@ fn rautios_stripline_reaches_the_tolerance(device: Device) {
 fn a_small_part_is_held_by_its_own_values(device: Device) {
     let project = &fault("pad-on-insulating-substrate");
     let [coarse, refined, tight] =
-        [solve(project, on(device)), met(project, device, 0.002), met(project, device, 0.001)];
+        [solve(project, on(device)), met(project, device, 0.002), met(project, device, 0.0005)];
     let error =
         |results: &Results| (input_ohms(results, 0).im / input_ohms(&tight, 0).im - 1.0).abs();
     assert!(distance(&coarse, &tight) < 1e-4 && error(&coarse) > 0.004, "{}", error(&coarse));
@@ -52,6 +53,21 @@ fn what_cannot_be_met_warns_and_keeps_its_result(device: Device) {
     let exact = |_, hertz| two_port(ideal_line(50.0.into(), 1.0.into(), STANDARD[1], hertz));
     assert_at_most("the best result", distance_from(&results, exact), 1.5 * estimate);
     assert_at_most("its estimate", estimate, 3e-4);
+}
+
+fn what_the_estimate_leaves_out_is_named(device: Device) {
+    let results = solve(&fault("part-on-an-edge"), on(device).tolerance(0.01));
+    assert_eq!(
+        summary(&results)["error_estimate"]["not_covered"],
+        serde_json::json!(["wide-terminal"])
+    );
+}
+
+/// The discs of the test in `pins`.
+fn a_spreading_resistance_meets_its_tolerance(device: Device) {
+    let exact = 10.0 / std::f64::consts::PI * (5_f64.acosh() + 0.0172);
+    let ohms = crate::metal::series_ohms(&met(&fault("discs-at-dc"), device, 0.01), 0).re;
+    holds("Two discs on a film, R to a tolerance of 0.01", ohms / exact - 1.0);
 }
 
 fn fields_are_those_of_the_refined_mesh(device: Device) {
@@ -83,11 +99,20 @@ fn a_resonance_is_held_to_a_tenth(device: Device) {
 
 fn only_what_matters_is_refined(device: Device) {
     let tee = EXAMPLES[2].project;
-    let [loose, between, refined, tight] =
-        [0.01, 0.0024, 0.002, 0.001].map(|tolerance| met(tee, device, tolerance));
+    let [loose, refined] = [0.01, 0.002].map(|tolerance| met(tee, device, tolerance));
     let [normal, fine] = [Accuracy::Normal, Accuracy::Fine]
         .map(|own| solve(tee, on(device).accuracy(own)).unknowns());
     assert_eq!(loose.unknowns(), normal);
-    assert!((normal + 1..fine).contains(&between.unknowns()), "{}", between.unknowns());
-    holds("The T-junction, to a tolerance of 0.002", distance(&refined, &tight));
+    assert!((normal + 1..fine).contains(&refined.unknowns()), "{}", refined.unknowns());
+}
+
+/// Without the slide that a tolerance allows.
+fn three_circuits_meet_their_tolerances(device: Device) {
+    let errors = [2, 4, 5].map(|example| {
+        let [loose, refined, tight] = [0.01, 0.002, 0.0005]
+            .map(|tolerance| met(EXAMPLES[example].project, device, tolerance));
+        [loose, refined].map(|results| distance(&results, &tight))
+    });
+    holds("Three circuits, to a tolerance of 0.01", worst(errors.map(|own| own[0])));
+    holds("Three circuits, to a tolerance of 0.002", worst(errors.map(|own| own[1])));
 }

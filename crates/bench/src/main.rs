@@ -38,6 +38,8 @@ enum Table {
     Estimate,
     /// A tolerance of 0.002 against uniform refinement
     Tolerance,
+    /// Its time, against raising the accuracy until the estimate is met
+    ToleranceCost,
     /// Whole sweeps with curves, thick metal, vias and lumped ports
     Structures,
     /// A disc and a ring against a much finer mesh
@@ -86,6 +88,7 @@ fn main() -> Outcome {
             Table::Adaptive => sweeps::adaptive(&machine),
             Table::Estimate => sweeps::estimate(&machine),
             Table::Tolerance => tolerance::table(&machine),
+            Table::ToleranceCost => tolerance::cost(&machine),
             Table::Structures => structures::sweeps(&machine),
             Table::Curves => structures::curves(&machine),
             Table::Array => large::scaling(&machine),

@@ -14,5 +14,5 @@ pub use scattering::{
 };
 pub use sweep::{
     FrequencyPoints, OpenRange, Outcome, Resonance, Sample, Sampling, Sweep, close_sweep,
-    resonances, sweep,
+    resonances, sort_distinct, sweep,
 };

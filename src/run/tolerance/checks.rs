@@ -2,11 +2,11 @@
 
 use crate::project::Project;
 use crate::run::Solved;
-use crate::run::estimate::{STEP, half_width, pole_shift, shows_in_s, sorted, steepest_rows};
+use crate::run::estimate::{STEP, pole_shift, steepest_rows};
 use crate::run::plan::Plan;
 use crate::run::review::at_references;
 use planarem_linalg::Matrix;
-use planarem_network::{Resonance, Sample, Sweep, attach};
+use planarem_network::{Resonance, Sample, Sweep, attach, sort_distinct};
 
 /// A resonance with a higher Q may move by more than its width, so only a sweep finds it again.
 const SHARP_Q: f64 = 100.0;
@@ -73,10 +73,12 @@ fn telling_frequencies(
     let (bottom, top) = (sweep.frequencies[0], sweep.frequencies[sweep.frequencies.len() - 1]);
     let mut found = [bottom, 0.1 * small.min(top), small, top].map(solved).to_vec();
     found.extend(steepest_rows(sweep, &[taken, &found].concat()));
-    let known = sorted(&[taken, &found].concat());
+    let mut known = [taken, &found].concat();
+    sort_distinct(&mut known);
     let gaps = known.windows(2).filter(|ends| ends[1] - ends[0] > WIDEST_GAP * (top - bottom));
     found.extend(gaps.map(|ends| solved(ends[0].midpoint(ends[1]))));
-    sorted(&found)
+    sort_distinct(&mut found);
+    found
 }
 
 impl<'a> Checks<'a> {
@@ -85,7 +87,7 @@ impl<'a> Checks<'a> {
         let is_sharp = |own: &Resonance| own.loaded_q > SHARP_Q;
         let is_held = |own: &Resonance| {
             let least = if is_sharp(own) { tolerance } else { f64::INFINITY };
-            first.curve.is_some() && shows_in_s(own) > least.min(DISTINCT / own.loaded_q)
+            first.curve.is_some() && own.height() > least.min(DISTINCT / own.loaded_q)
         };
         let resonances: Vec<_> = solved.sweep.resonances.iter().copied().filter(is_held).collect();
         let needs_sweeps = resonances.iter().any(is_sharp);
@@ -94,7 +96,7 @@ impl<'a> Checks<'a> {
         let mut frequencies: Vec<_> = resonances.iter().map(|own| own.frequency).collect();
         if needs_sweeps {
             let flanks =
-                |own: &Resonance| [-1.0, 1.0].map(|side| own.frequency + side * half_width(own));
+                |own: &Resonance| [-1.0, 1.0].map(|side| own.frequency + side * own.half_width());
             frequencies.extend(resonances.iter().flat_map(flanks));
             frequencies.extend(&solved.sweep.frequencies);
         } else {
@@ -137,7 +139,7 @@ impl<'a> Checks<'a> {
     pub fn of_samples(&self, samples: &[Sample]) -> Reading {
         let moved = |(own, found): (&Resonance, &Sample)| {
             let first = |step: f64| {
-                sample(self.project, self.first, own.frequency + step * half_width(own))
+                sample(self.project, self.first, own.frequency + step * own.half_width())
             };
             pole_shift(own, [&first(0.0), &first(STEP), found]).re / own.frequency
         };
@@ -152,7 +154,7 @@ impl<'a> Checks<'a> {
     pub fn of_sweep(&self, Solved { layout, sweep, .. }: &Solved) -> Reading {
         let moved = |own: &Resonance| {
             let is_alike =
-                |other: &&Resonance| (0.1..10.0).contains(&(shows_in_s(other) / shows_in_s(own)));
+                |other: &&Resonance| (0.1..10.0).contains(&(other.height() / own.height()));
             let others = sweep.resonances.iter().filter(is_alike).map(|other| other.frequency);
             // One that is not found has left the band, by its nearer end.
             nearest(others.chain(self.project.band()), own.frequency) / own.frequency - 1.0
@@ -161,7 +163,7 @@ impl<'a> Checks<'a> {
         let read = |&frequency: &f64| {
             // Each resonance counts by the inverse square of its distance, and so does 0 Hz, which stays.
             let weight = |own: &Resonance| {
-                (frequency / ((frequency - own.frequency).abs() + 1e-3 * half_width(own))).powi(2)
+                (frequency / ((frequency - own.frequency).abs() + 1e-3 * own.half_width())).powi(2)
             };
             let weights = self.resonances.iter().map(weight);
             let weighted: f64 = weights.clone().zip(&moves).map(|(weight, own)| weight * own).sum();

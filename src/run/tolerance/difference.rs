@@ -6,7 +6,7 @@
 use super::checks::{Checks, Reading};
 use super::small_parts;
 use planarem_network::delta_s;
-use std::iter::successors;
+use std::iter::{once, successors};
 
 const SLIDE_WEIGHT: f64 = 10.0;
 /// Slides between these fractions are tried, in steps of this ratio.
@@ -28,6 +28,15 @@ fn worst(all: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
 }
 
 impl Difference {
+    /// Its size, and then its moves.
+    pub fn parts(&self) -> impl Iterator<Item = f64> {
+        once(self.size).chain(self.moves.iter().copied())
+    }
+
+    pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut f64> {
+        once(&mut self.size).chain(&mut self.moves)
+    }
+
     pub fn new(checks: &Checks, coarser: &Reading, finer: &Reading) -> Self {
         let both = coarser.s.iter().zip(&finer.s).zip(&checks.frequencies);
         // A slide changes each S about as it changes the first mesh's.

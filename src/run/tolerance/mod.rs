@@ -6,7 +6,7 @@ mod ladder;
 mod search;
 mod small_parts;
 
-use super::estimate::{beyond_the_mesh, sorted};
+use super::estimate::beyond_the_mesh;
 use super::journal::{Journal, MeshLevel};
 use super::layouts::Layout;
 use super::plan::Plan;
@@ -21,14 +21,11 @@ use ladder::{End, Ladder};
 use planarem_mom::Aspect;
 use search::Search;
 
-/// Changes understate the error by up to 1.6 times, so the mesh aims at this share of the tolerance.
-const MOST_AIM: f64 = 0.8;
-
 fn name(aspect: Aspect) -> &'static str {
     match aspect {
         Aspect::Waves => "the length of cells",
         Aspect::Edges => "the rows along edges",
-        Aspect::Bodies => "thick metal and vias",
+        Aspect::Bodies => "thick metal, vias and terminals",
         Aspect::Surroundings => "far ground and clutter",
     }
 }
@@ -48,7 +45,7 @@ impl Run<'_> {
     ) -> Result<Results, Error> {
         let mut search = Search::new(first, Checks::new(first, solved, tolerance));
         let aim = (tolerance - beyond_the_mesh(first, &solved.layout, &solved.sweep))
-            .clamp(tolerance / 2.0, MOST_AIM * tolerance);
+            .max(tolerance / 2.0);
         search.run(self, journal, aim)?;
         self.end_phase("error_estimate");
 
@@ -65,14 +62,14 @@ impl Run<'_> {
         let mut results = self.results(layout, sweep)?;
         add_errors(&search, &mut results.summary.resonances);
 
-        let worst = search.ladders.iter().max_by(|a, b| a.error().total_cmp(&b.error()));
-        let (change, other) =
-            (worst.and_then(|own| own.changes.last()), beyond_the_mesh(plan, layout, sweep));
+        let worst = search.ladders.iter().max_by(|a, b| a.error.size.total_cmp(&b.error.size));
+        let other = beyond_the_mesh(plan, layout, sweep);
         let estimate = ErrorEstimate {
             delta_s: (search.error() + other).min(2.0),
-            worst_frequency: change.map_or(self.project.band()[1], |change| change.frequency),
+            worst_frequency: (worst.filter(|own| own.error.size.is_finite()))
+                .map_or(self.project.band()[1], |own| own.error.frequency),
             finer_unknowns: search.most_unknowns.max(plan.model().unknowns()),
-            frequencies: sorted(&search.checks.frequencies),
+            frequencies: search.checks.frequencies.clone(),
             not_covered: Vec::new(),
         };
         if estimate.delta_s > tolerance {
@@ -88,8 +85,7 @@ impl Run<'_> {
 /// Gives each resonance the error of the nearest one that was held to the tolerance.
 fn add_errors(search: &Search, resonances: &mut [Resonance]) {
     for (index, held) in search.checks.resonances.iter().enumerate() {
-        let error: f64 =
-            search.ladders.iter().map(|own| own.error_in(|change| change.moves[index])).sum();
+        let error: f64 = search.ladders.iter().map(|own| own.error.moves[index]).sum();
         let distance = |own: &Resonance| (own.frequency - held.frequency).abs();
         if let Some(same) = resonances.iter_mut().min_by(|a, b| distance(a).total_cmp(&distance(b)))
         {

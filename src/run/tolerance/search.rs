@@ -1,15 +1,16 @@
-//! Finds a mesh that meets an aim, by refining one aspect at a time and comparing a few frequencies.
+//! Finds a mesh that meets an aim, by comparing meshes at a few frequencies.
+//!
+//! A trial of each aspect alone tells where the error is. After that they are refined together, since
+//! the change of one alone is soon lost in what the mesher's rounding does to the others.
 
 use super::checks::{Checks, Reading};
 use super::difference::Difference;
-use super::ladder::{End, Ladder};
+use super::ladder::{End, Ladder, climb, next_step};
 use super::{level, name};
 use crate::error::Error;
-use crate::run::device::{self, FINER_MESH, Placement};
+use crate::run::device::{self, FINER_MESH};
 use crate::run::journal::Journal;
-use crate::run::observer::Event;
 use crate::run::plan::Plan;
-use crate::run::session::Session;
 use crate::run::{Run, Solved};
 use planarem_mom::{Accuracy, Aspect};
 
@@ -18,13 +19,14 @@ use planarem_mom::{Accuracy, Aspect};
 const MOST_RUNGS: i32 = 6;
 const MOST_GROWTH: usize = 12;
 const ALWAYS_ALLOWED: usize = 40_000;
-/// An aspect with less than this share of the error is left as it is.
-const WORTH_A_STEP: f64 = 0.1;
+/// The search ends if the error is no less than this many steps earlier.
+const PATIENCE: usize = 3;
 
 pub struct Search<'a> {
     first: &'a Plan<'a>,
     pub checks: Checks<'a>,
-    pub ladders: [Ladder; 4],
+    /// Of the aspects whose finer rungs give another mesh.
+    pub ladders: Vec<Ladder>,
     /// The mesh so far, unless that is the first.
     pub refined: Option<Plan<'a>>,
     readings: Vec<(Accuracy, Reading)>,
@@ -37,7 +39,7 @@ impl<'a> Search<'a> {
     pub fn new(first: &'a Plan<'a>, checks: Checks<'a>) -> Self {
         Self {
             first,
-            ladders: Aspect::ALL.map(Ladder::new),
+            ladders: Vec::new(),
             refined: None,
             readings: vec![(first.accuracy(), checks.of_first_mesh())],
             checks,
@@ -51,89 +53,98 @@ impl<'a> Search<'a> {
     }
 
     pub fn error(&self) -> f64 {
-        self.ladders.iter().map(Ladder::error).sum()
-    }
-
-    /// The number of the ladder with the largest `score`.
-    fn best(&self, score: impl Fn(&Ladder) -> Option<f64>) -> Option<usize> {
-        let scored = self.ladders.iter().enumerate().filter_map(|(i, own)| Some((i, score(own)?)));
-        scored.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+        self.ladders.iter().map(|own| own.error.size).sum()
     }
 
     pub fn run(&mut self, run: &mut Run, journal: &mut Journal, aim: f64) -> Result<(), Error> {
-        while let Some(untried) =
-            self.best(|own| (own.changes.is_empty() && own.end.is_none()).then_some(0.0))
-        {
-            self.try_step(untried, run, journal)?;
+        for aspect in Aspect::ALL {
+            let ladder = match self.finer(self.first, aspect) {
+                Ok(None) => continue,
+                Ok(Some(finer)) => {
+                    let growth =
+                        finer.model().unknowns() as f64 / self.first.model().unknowns() as f64;
+                    Ladder::new(aspect, self.change(&finer, &[aspect], run, journal)?, growth)
+                }
+                Err(end) => Ladder::untried(aspect, self.checks.resonances.len(), end),
+            };
+            self.ladders.push(ladder);
         }
-        while self.error() > aim {
-            let least = WORTH_A_STEP * self.error().min(2.0);
-            // An aspect that is far too coarse would disturb the others' changes.
-            let is_due = |own: &Ladder| own.pending.is_some() && own.error() > aim / 2.0;
-            let due = self.best(|own| own.worth().filter(|_| is_due(own)));
-            match due.or_else(|| self.best(|own| own.worth().filter(|_| own.error() > least))) {
-                Some(best) if self.ladders[best].pending.is_some() => self.take_step(best),
-                Some(best) => self.try_step(best, run, journal)?,
-                None => break,
+        let mut errors = vec![self.error()];
+        while let wanted @ [_, ..] = &next_step(&self.ladders, aim)[..] {
+            let (Some(finer), step) = self.step(wanted) else { continue };
+            let aspects: Vec<_> = step.iter().map(|&own| self.ladders[own].aspect).collect();
+            let change = self.change(&finer, &aspects, run, journal)?;
+            climb(&mut self.ladders, &step, &change);
+            self.refined = Some(finer);
+            errors.push(self.error());
+            if errors.iter().rev().nth(PATIENCE).is_some_and(|&earlier| earlier <= self.error()) {
+                step.iter().for_each(|&own| self.ladders[own].end = Some(End::Erratic));
             }
         }
         Ok(())
     }
 
-    /// `None` if it is too large.
-    fn mesh(&self, aspect: Aspect, rung: i32) -> Option<Plan<'a>> {
-        let plan = self.first.refined(self.plan().accuracy().with(aspect, rung)).ok()?;
-        let most = ALWAYS_ALLOWED.max(MOST_GROWTH * self.first.model().unknowns());
-        (plan.model().unknowns() <= most && device::require_room(&plan, FINER_MESH).is_ok())
-            .then_some(plan)
-    }
-
-    fn take_step(&mut self, ladder: usize) {
-        let Ladder { aspect, pending, .. } = self.ladders[ladder];
-        match pending.and_then(|rung| self.mesh(aspect, rung)) {
-            Some(plan) => (self.refined, self.ladders[ladder].pending) = (Some(plan), None),
-            None => self.ladders[ladder].end = Some(End::TooLarge),
+    /// The next rung of an aspect that gives another mesh, if there is any.
+    fn finer(&self, plan: &Plan, aspect: Aspect) -> Result<Option<Plan<'a>>, End> {
+        let rungs =
+            plan.accuracy().rung(aspect) + 1..=self.first.accuracy().rung(aspect) + MOST_RUNGS;
+        if rungs.is_empty() {
+            return Err(End::Highest);
         }
+        let most = ALWAYS_ALLOWED.max(MOST_GROWTH * self.first.model().unknowns());
+        for rung in rungs {
+            let finer =
+                self.first.refined(plan.accuracy().with(aspect, rung)).or(Err(End::TooLarge))?;
+            if finer.model().unknowns() > most || device::require_room(&finer, FINER_MESH).is_err()
+            {
+                return Err(End::TooLarge);
+            } else if !finer.model().is_like(plan.model()) {
+                return Ok(Some(finer));
+            }
+        }
+        Ok(None)
     }
 
-    /// Compares the next rung that gives another mesh, or finds the ladder's end.
-    fn try_step(
+    /// The mesh after a rung of each ladder that has one, and those ladders.
+    fn step(&mut self, wanted: &[usize]) -> (Option<Plan<'a>>, Vec<usize>) {
+        let (mut plan, mut step) = (None, Vec::new());
+        for &own in wanted {
+            match self.finer(plan.as_ref().unwrap_or(self.plan()), self.ladders[own].aspect) {
+                Ok(None) => self.ladders[own].error.parts_mut().for_each(|part| *part = 0.0),
+                Ok(finer) => {
+                    plan = finer;
+                    step.push(own);
+                }
+                Err(end) => self.ladders[own].end = Some(end),
+            }
+        }
+        (plan, step)
+    }
+
+    /// From the mesh so far to one that is `finer` in some aspects.
+    fn change(
         &mut self,
-        ladder: usize,
+        finer: &Plan,
+        aspects: &[Aspect],
         run: &mut Run,
         journal: &mut Journal,
-    ) -> Result<(), Error> {
-        let (aspect, own) = (self.ladders[ladder].aspect, self.plan());
-        let rungs =
-            own.accuracy().rung(aspect) + 1..=self.first.accuracy().rung(aspect) + MOST_RUNGS;
-        let mut end = if rungs.is_empty() { End::Highest } else { End::Settled };
-        let is_new = |plan: &Option<Plan>| {
-            !plan.as_ref().is_some_and(|plan| plan.model().is_like(own.model()))
-        };
-        let found =
-            rungs.map(|rung| self.mesh(aspect, rung)).find(is_new).inspect(|_| end = End::TooLarge);
-        let Some(Some(finer)) = found else {
-            self.ladders[ladder].end = Some(end);
-            return Ok(());
-        };
-        let (unknowns, growth) = (
-            finer.model().unknowns(),
-            finer.model().unknowns() as f64 / own.model().unknowns() as f64,
-        );
-        run.observer.say(format!("refining {}, with {unknowns} unknowns", name(aspect)))?;
-        let kept = self.refined.take();
-        let coarser = self.read(kept.as_ref().unwrap_or(self.first), run, journal)?;
-        let reading = self.read(&finer, run, journal)?;
-        let change =
-            Difference::new(&self.checks, &self.readings[coarser].1, &self.readings[reading].1);
-        self.ladders[ladder].add(change, finer.accuracy().rung(aspect), growth);
-        (self.refined, self.most_unknowns) = (kept, self.most_unknowns.max(unknowns));
-        Ok(())
+    ) -> Result<Difference, Error> {
+        let (unknowns, names) =
+            (finer.model().unknowns(), Vec::from_iter(aspects.iter().copied().map(name)));
+        run.observer.say(format!("with {unknowns} unknowns, refining {}", names.join("; ")))?;
+        self.most_unknowns = self.most_unknowns.max(unknowns);
+        let coarser = self.known(self.plan()).expect("a step reads its mesh");
+        let finer = self.read(finer, run, journal)?;
+        Ok(Difference::new(&self.checks, &self.readings[coarser].1, &self.readings[finer].1))
+    }
+
+    fn known(&self, plan: &Plan) -> Option<usize> {
+        self.readings.iter().position(|own| own.0 == plan.accuracy())
     }
 
     /// The number of a mesh's reading.
     fn read(&mut self, plan: &Plan, run: &mut Run, journal: &mut Journal) -> Result<usize, Error> {
-        if let Some(known) = self.readings.iter().position(|own| own.0 == plan.accuracy()) {
+        if let Some(known) = self.known(plan) {
             return Ok(known);
         }
         let reading = if self.checks.needs_sweeps {
@@ -142,14 +153,12 @@ impl<'a> Search<'a> {
             self.sweeps.push((plan.accuracy(), solved));
             reading
         } else {
-            let (frequencies, observer) = (&self.checks.frequencies, run.observer);
-            let place =
-                Placement::new(plan, FINER_MESH, plan.request(frequencies.len()), observer)?;
-            self.checks.of_samples(&place.run(plan, observer, |place| {
-                let mut session = Session::new(plan, place, level(plan), observer)?;
-                observer.tell(Event::Stage { total: Some(frequencies.len()) })?;
-                session.loaded_samples(journal, frequencies)
-            })?)
+            self.checks.of_samples(&run.check(
+                plan,
+                level(plan),
+                journal,
+                &self.checks.frequencies,
+            )?)
         };
         self.readings.push((plan.accuracy(), reading));
         Ok(self.readings.len() - 1)

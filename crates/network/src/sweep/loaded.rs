@@ -70,7 +70,7 @@ impl Sweep {
 impl Resonance {
     /// If no port sees it, and it is not among those `found`.
     fn hidden(&self, found: &[Self]) -> Option<Self> {
-        let is_seen = self.coupling_q.is_some_and(|q| 2.0 * self.loaded_q / q > HIDDEN_HEIGHT);
+        let is_seen = self.height() > HIDDEN_HEIGHT;
         let is_same =
             |other: &Self| (other.frequency / self.frequency - 1.0).abs() < 1.0 / self.loaded_q;
         (!is_seen && !found.iter().any(is_same)).then_some(Self { coupling_q: None, ..*self })

@@ -13,13 +13,13 @@ mod sampler;
 mod search;
 mod subband;
 
-pub use band::{FrequencyPoints, OpenRange};
+pub use band::{FrequencyPoints, OpenRange, sort_distinct};
 pub use curve::Curve;
 pub use resonance::Resonance;
 pub use sample::Sample;
 
 use crate::rational::largest_difference;
-use band::{Band, sort_distinct};
+use band::Band;
 
 use sample::Solved;
 use sampler::Sampler;

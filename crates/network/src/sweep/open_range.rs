@@ -17,7 +17,7 @@ type Entries<'a> = &'a dyn Fn(f64) -> Option<Vec<Complex64>>;
 pub fn resolving_points(band: &Band, at: Entries, resonances: &[Resonance]) -> Vec<f64> {
     let mut points = band.points.clone();
     for resonance in resonances {
-        let half_width = 0.5 * resonance.frequency / resonance.loaded_q;
+        let half_width = resonance.half_width();
         let across = [-1.0, 0.0, 1.0].map(|offset| resonance.frequency + offset * half_width);
         let across = across.into_iter().map(|f| rounded(f, 0.01 * half_width));
         points.extend(across.filter(|&f| band.is_open_at(f)));

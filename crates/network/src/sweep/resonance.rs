@@ -39,6 +39,15 @@ pub struct Resonance {
 }
 
 impl Resonance {
+    pub fn half_width(&self) -> f64 {
+        0.5 * self.frequency / self.loaded_q
+    }
+
+    /// The diameter of its loop in S.
+    pub fn height(&self) -> f64 {
+        self.coupling_q.map_or(0.0, |coupling_q| 2.0 * self.loaded_q / coupling_q)
+    }
+
     fn new(Mode { pole: Pole { frequency, half_width, .. }, coupling }: Mode) -> Self {
         let least = 0.5 * frequency / HIGHEST_Q;
         let whole = half_width.max(least);
