@@ -3,10 +3,13 @@
 //! After a deliberate numerical change, run this with `PLANAREM_STORE=1`, and state the printed
 //! differences in the commit.
 
+#[path = "../projects/mod.rs"]
+mod projects;
+
 use num_complex::Complex64;
-use planarem::{Device, Options, Project, Solver};
-use std::path::{Path, PathBuf};
-use toml::{Table, Value};
+use planarem::{Device, Options, Solver};
+use projects::{in_corpus, project_at};
+use std::path::Path;
 
 /// Processors differ in their vector instructions, and so in rounding, which Z's condition number
 /// magnifies. On one machine a change that only moves code leaves less than 1e-9.
@@ -45,27 +48,15 @@ examples! {
 #[test]
 #[ignore = "needs the folder of real layouts, in PLANAREM_CORPUS"]
 fn corpus() {
-    let folder = PathBuf::from(std::env::var_os("PLANAREM_CORPUS").expect("PLANAREM_CORPUS"));
     for (name, gigahertz) in [("six-layer-via", 28.0), ("resonator", 8.0), ("coil-measured", 14.0)]
     {
-        let path = folder.join(name).join("project.toml");
+        let path = in_corpus(name).join("project.toml");
         compare(&format!("corpus-{name}"), &path, Solver::Dense, &[gigahertz]);
     }
 }
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
-}
-
-fn project_at(path: &Path, gigahertz: &[f64]) -> Project {
-    let mut keys: Table = std::fs::read_to_string(path).unwrap().parse().unwrap();
-    let frequencies: Vec<_> = gigahertz.iter().map(|value| format!("{value} GHz")).collect();
-    keys["sweep"] = Table::from_iter([("frequencies".into(), frequencies.into())]).into();
-    for import in keys.get_mut("import").and_then(Value::as_array_mut).into_iter().flatten() {
-        let file = path.with_file_name(import["file"].as_str().unwrap());
-        import["file"] = file.to_str().unwrap().into();
-    }
-    keys.to_string().parse().unwrap()
 }
 
 fn compare(name: &str, project: &Path, solver: Solver, gigahertz: &[f64]) {

@@ -22,6 +22,7 @@ macro_rules! on_both_devices {
 mod circuits;
 mod clutter;
 mod connections;
+mod corpus;
 mod drawing;
 mod feeds;
 mod grounds;
@@ -34,6 +35,8 @@ mod metal;
 mod parts;
 mod pins;
 mod ports;
+#[path = "../projects/mod.rs"]
+mod projects;
 #[path = "../published/mod.rs"]
 mod published;
 mod resonances;

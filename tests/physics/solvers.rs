@@ -4,6 +4,7 @@ use crate::circuits::{DOUBLE_COUPLER, EXAMPLES};
 use crate::drawing::{Drawing, microstrip};
 use crate::*;
 use planarem::{Preconditioner, Resonance, Sampling, Solver};
+use std::path::PathBuf;
 
 on_both_devices!(
     the_double_coupler_is_mostly_zeros_at_the_papers_tolerance,
@@ -116,16 +117,25 @@ fn the_fast_solver_matches_the_dense_one(device: Device) {
     holds("The fast solver, on three circuits", worst(errors));
 }
 
-/// ΔS is taken twenty widths or more from every resonance with a Q above 1,000.
 fn the_fast_solver_matches_on_every_example_and_fault(device: Device) {
     let files =
         ["examples", "tests/faults"].into_iter().flat_map(|own| std::fs::read_dir(own).unwrap());
     let paths = files.map(|file| file.unwrap().path());
+    let projects = paths.filter(|path| path.extension().is_some_and(|own| own == "toml"));
+    let [change, moved, widening] = fast_against_dense(projects, on(device));
+    holds("The fast solver, on every example and fault", change);
+    holds("Its resonant frequencies", moved);
+    holds("Its loaded Qs", widening);
+}
+
+/// The worst ΔS, twenty widths or more from every resonance with a Q above 1,000, and the worst errors
+/// of the resonances' frequencies and Qs.
+pub fn fast_against_dense(projects: impl Iterator<Item = PathBuf>, options: Options) -> [f64; 3] {
     let [mut changes, mut moves, mut widenings] = [(); 3].map(|()| vec![0.0]);
-    for path in paths.filter(|path| path.extension().is_some_and(|own| own == "toml")) {
+    for path in projects {
         let Ok(project) = Project::load(&path) else { continue };
         let [dense, fast] =
-            [Solver::Dense, Solver::Fast].map(|own| project.solve(&on(device).solver(own)));
+            [Solver::Dense, Solver::Fast].map(|own| project.solve(&options.solver(own)));
         let Ok(dense) = dense else { continue };
         let (fast, name) = (fast.unwrap(), path.display());
         let codes = |results: &Results| {
@@ -157,7 +167,5 @@ fn the_fast_solver_matches_on_every_example_and_fault(device: Device) {
         }
         println!("{name}: {:?}", [&changes, &moves, &widenings].map(|all| worst(all.clone())));
     }
-    holds("The fast solver, on every example and fault", worst(changes));
-    holds("Its resonant frequencies", worst(moves));
-    holds("Its loaded Qs", worst(widenings));
+    [changes, moves, widenings].map(worst)
 }
