@@ -88,7 +88,7 @@ pub struct ErrorEstimate {
     /// Where the two meshes were compared, in hertz.
     #[serde(rename = "frequencies_hz")]
     pub frequencies: Vec<f64>,
-    /// The codes of the run's warnings whose errors the estimate does not hold.
+    /// The codes of the warnings, and the simplifications, whose errors the estimate does not hold.
     pub not_covered: Vec<&'static str>,
 }
 

@@ -134,10 +134,7 @@ fn report(summary: &Summary, field_lines: &[String], output: &str) {
         let (error, at) = (figures(estimate.delta_s, 2), hertz(estimate.worst_frequency));
         say(&format!("S is likely {error} from converged at its worst, near {at}"));
         if !estimate.not_covered.is_empty() {
-            say(&format!(
-                "that leaves out what is warned of as {}",
-                estimate.not_covered.join(", ")
-            ));
+            say(&format!("that leaves out the error of {}", estimate.not_covered.join(", ")));
         }
     }
     say(&format!(

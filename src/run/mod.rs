@@ -152,6 +152,8 @@ impl Run<'_> {
         results.summary.seconds = self.seconds;
         if let Some(estimate) = &mut results.summary.error_estimate {
             estimate.not_covered = estimate::not_covered(self.warnings.diagnostics());
+            let mut kinds = results.summary.simplified.iter().map(|own| own.what);
+            estimate.not_covered.extend(kinds.find(|&what| what == plan::STACKED));
             network::sort_distinct(&mut estimate.frequencies);
         }
         results.summary.warnings = self.warnings;

@@ -18,6 +18,9 @@ const SOLVES_PER_RADIAN: f64 = 0.8;
 /// The rows of a range without `points` number about this many.
 const USUAL_ROWS: usize = 200;
 
+/// The one simplification that no finer mesh undoes.
+pub const STACKED: &str = "stitched pieces made solid";
+
 pub struct Plan<'a> {
     pub project: &'a Project,
     /// The caller's options, over the project's.
@@ -113,7 +116,7 @@ impl<'a> Plan<'a> {
                 Change::PadLeftOut => "pads of ground vias left out",
                 Change::HoleCoarsened => "holes meshed coarsely",
                 Change::Coarsened => "pieces meshed coarsely",
-                Change::Stacked => "stitched pieces made solid",
+                Change::Stacked => STACKED,
                 Change::MadeSheet => "thick pieces solved as sheets",
             },
             count: own.outlines.len(),

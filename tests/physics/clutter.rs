@@ -8,7 +8,10 @@ on_both_devices!(
     a_finer_accuracy_leaves_out_less,
     what_may_resonate_or_couple_is_kept,
     far_clutter_costs_nothing,
-    plates_that_pass_a_signal_on_are_kept;
+    plates_that_pass_a_signal_on_are_kept,
+    clutter_keeps_its_resistance,
+    holes_in_a_waveguide_are_kept,
+    fill_that_is_the_only_loss_is_kept;
     long: a_stitched_stack_is_one_block,
 );
 
@@ -62,6 +65,30 @@ fn a_stitched_stack_is_one_block(device: Device) {
         error_of_simplifying(&project, on(device).accuracy(Accuracy::Draft)),
         0.015,
     );
+}
+
+/// As it is by default, and as it is drawn.
+fn both_ways(name: &str, device: Device) -> [Results; 2] {
+    let options = on(device).accuracy(Accuracy::Draft);
+    ["", AS_DRAWN].map(|mesh| solve(&(cluttered(name, None) + mesh), options))
+}
+
+fn clutter_keeps_its_resistance(device: Device) {
+    let [simpler, drawn] = both_ways("perforated-return", device).map(|own| input_ohms(&own, 0));
+    assert_at_most("a return full of holes", (simpler / drawn - 1.0).norm(), 0.02);
+    let [simpler, drawn] = both_ways("thin-stack", device);
+    assert_at_most("stitched resistive films", distance(&simpler, &drawn), 0.005);
+}
+
+fn holes_in_a_waveguide_are_kept(device: Device) {
+    let [simpler, drawn] = both_ways("perforated-guide", device);
+    assert_at_most("a lid full of holes", distance(&simpler, &drawn), 0.015);
+}
+
+fn fill_that_is_the_only_loss_is_kept(device: Device) {
+    let [simpler, drawn] = both_ways("lossy-fill", device)
+        .map(|own| summary(&own)["resonances"][0]["internal_q"].as_f64().unwrap());
+    assert_at_most("the Q that fill leaves", (simpler / drawn - 1.0).abs(), 0.05);
 }
 
 /// Twelve capacitors in series, all of whose inner plates float.

@@ -27,6 +27,11 @@ pub struct Metal {
 }
 
 impl Metal {
+    /// Per square, to a current that fills it.
+    pub fn ohms(&self, frequency: f64) -> f64 {
+        self.plate().map_or(0.0, |own| own.conductor.resistivity(frequency).norm() / own.thickness)
+    }
+
     /// `None` if it is perfect.
     pub fn plate(&self) -> Option<Plate> {
         // A film of no thickness is one so thin that its field is the same throughout.

@@ -22,7 +22,7 @@ const LEAST_SQUARES: f64 = 0.01;
 /// A thousandth of the lowest frequency of any sweep but 0 Hz.
 const LEAST_FREQUENCY: f64 = 1e-3;
 
-fn sheet_impedance(metal: &Metal, frequency: f64) -> num_complex::Complex64 {
+pub fn sheet_impedance(metal: &Metal, frequency: f64) -> num_complex::Complex64 {
     metal.plate().map_or(SurfaceImpedance::Perfect, SurfaceImpedance::Sheet).impedance(frequency)
 }
 

@@ -19,6 +19,8 @@ use planarem_mom::{Accuracy, Aspect};
 const MOST_RUNGS: i32 = 6;
 const MOST_GROWTH: usize = 12;
 const ALWAYS_ALLOWED: usize = 40_000;
+/// An aspect has no error left if this many rungs give the same mesh.
+const SETTLING_RUNGS: usize = 3;
 /// The search ends if the error is no less than this many steps earlier.
 const PATIENCE: usize = 3;
 
@@ -88,9 +90,7 @@ impl<'a> Search<'a> {
     fn finer(&self, plan: &Plan, aspect: Aspect) -> Result<Option<Plan<'a>>, End> {
         let rungs =
             plan.accuracy().rung(aspect) + 1..=self.first.accuracy().rung(aspect) + MOST_RUNGS;
-        if rungs.is_empty() {
-            return Err(End::Highest);
-        }
+        let is_settled = rungs.clone().count() >= SETTLING_RUNGS;
         let most = ALWAYS_ALLOWED.max(MOST_GROWTH * self.first.model().unknowns());
         for rung in rungs {
             let finer =
@@ -102,7 +102,7 @@ impl<'a> Search<'a> {
                 return Ok(Some(finer));
             }
         }
-        Ok(None)
+        is_settled.then_some(None).ok_or(End::Highest)
     }
 
     /// The mesh after a rung of each ladder that has one, and those ladders.

@@ -14,6 +14,8 @@ pub struct Allowances<'a> {
     pub share: f64,
     /// By metal and piece.
     pub lengths: Vec<Vec<f64>>,
+    /// Likewise, about its impedance from end to end, without the field's.
+    pub ohms: Vec<Vec<f64>>,
     pub spent: HashMap<(usize, usize), f64>,
 }
 
@@ -23,6 +25,13 @@ impl Allowances<'_> {
         let wavelength = TAU / self.waves.wavenumber(signal.layer, signal.feature_size);
         let own = ALLOWANCE_IN_LENGTHS * self.lengths[signal.layer][signal.piece];
         length / (self.share * wavelength.min(own))
+    }
+
+    /// The length of a signal that is the same share of it as so many `squares` of a metal add to its
+    /// resistance. Its return has at least one such square.
+    pub fn of_squares(&self, squares: f64, per_square: f64, signal: &Exposed) -> f64 {
+        let [length, ohms] = [&self.lengths, &self.ohms].map(|all| all[signal.layer][signal.piece]);
+        length * squares * per_square / (ohms + per_square + f64::MIN_POSITIVE)
     }
 
     /// Charges all of `errors`, or none if any signal cannot afford them.

@@ -1,11 +1,15 @@
 //! The holes, fill and pads that may be left out, and the error of leaving out each: meshing.md (M2).
 
-use super::piecework::Piecework;
+use super::allowances::Allowances;
+use super::piecework::{Piece, Piecework};
 use super::{Change, FEWEST, Waves};
-use crate::circuit::{Circuit, End};
-use planarem_geometry::{Point, Rect, RectIndex, Ring, perimeter, ring_area};
+use crate::circuit::{Circuit, End, Via};
+use crate::scales::sheet_impedance;
+use planarem_geometry::{Point, Rect, RectIndex, Ring, SegmentIndex, perimeter, ring_area};
+use planarem_media::{VACUUM_PERMEABILITY, VACUUM_PERMITTIVITY};
 use planarem_mesh::{Exposed, Exposure};
 use std::collections::{BTreeSet, HashSet};
+use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 /// Polarisabilities over the cube of the size: of a square plate, and of a round hole in a ground,
 /// whose images double the field.
@@ -17,6 +21,10 @@ const PAD: f64 = 4.0;
 const SHORTED_PAD: f64 = 0.5;
 /// A larger hole than this many radians radiates.
 const WIDEST_HOLE: f64 = 0.3;
+/// What is left out may have this many times the share of a signal's loss that it has of its energy.
+const LOSS_ALLOWED: f64 = 5.0;
+/// A signal is taken to have this share of the stack's largest loss tangent, and at least the second.
+const DIELECTRIC_LOSS: [f64; 2] = [0.1, 1e-8];
 
 #[derive(Clone, Copy)]
 pub struct Clutter {
@@ -24,7 +32,20 @@ pub struct Clutter {
     pub metal: usize,
     /// Among its metal's.
     pub ring: usize,
-    piece: usize,
+    pub piece: usize,
+    /// Of a hole, what it may add to the squares of its piece: meshing.md (M3).
+    squares: f64,
+    /// It is a hole in a piece that may guide a wave.
+    is_in_guide: bool,
+}
+
+/// What leaving out a piece of clutter does, as the length of a signal that holds as much energy.
+#[derive(Clone, Copy)]
+pub struct Effect {
+    pub length: f64,
+    /// The part of it that stands for resistance and loss, which coarse cells get wrong too.
+    pub of_loss: f64,
+    pub signal: Exposed,
 }
 
 pub fn find(work: &Piecework, bystanders: &BTreeSet<usize>, waves: &Waves) -> Vec<Clutter> {
@@ -36,7 +57,14 @@ pub fn find(work: &Piecework, bystanders: &BTreeSet<usize>, waves: &Waves) -> Ve
             [via] if work.is_grounding(via) => Change::PadLeftOut,
             _ => return None,
         };
-        Some(Clutter { change, metal: own.metal, ring: own.first_ring, piece })
+        Some(Clutter {
+            change,
+            metal: own.metal,
+            ring: own.first_ring,
+            piece,
+            squares: 0.0,
+            is_in_guide: false,
+        })
     };
     let mut found: Vec<_> = bystanders.iter().filter_map(of_piece).collect();
     for (metal, layer) in work.layers.iter().enumerate() {
@@ -53,16 +81,59 @@ pub fn find(work: &Piecework, bystanders: &BTreeSet<usize>, waves: &Waves) -> Ve
                     && taken.touching(bounds.grown(0.1 * size)).next().is_none()
             };
             let empty = (own.first_ring + 1..own.first_ring + own.rings.len()).filter(is_empty);
-            holes.extend(empty.map(|ring| Clutter {
+            let empty: Vec<_> = empty.collect();
+            let is_in_guide = !empty.is_empty() && guides_a_wave(work, own);
+            let hole = |(&ring, squares)| Clutter {
                 change: Change::HoleFilled,
                 metal,
                 ring,
                 piece,
-            }));
+                squares,
+                is_in_guide,
+            };
+            holes.extend(empty.iter().zip(added_squares(work, own, &empty)).map(hole));
         }
         found.extend(holes.iter().filter(|_| holes.len() >= FEWEST));
     }
     found
+}
+
+fn mean_width(piece: &Piece) -> f64 {
+    2.0 * ring_area(&piece.rings[0]) / perimeter(&piece.rings[0])
+}
+
+/// Of each of some holes, given by their rings. At low frequencies the current spreads over the whole piece,
+/// crowds where it enters, and squeezes through the webs between the holes.
+fn added_squares(work: &Piecework, piece: &Piece, holes: &[usize]) -> Vec<f64> {
+    let layer = &work.layers[piece.metal];
+    if holes.is_empty() || work.circuit.metals[piece.metal].plate().is_none() {
+        return vec![0.0; holes.len()];
+    }
+    // Many vias share the current.
+    let vias = layer.junctions.iter().filter(|_| piece.vias.len() < FEWEST);
+    let entries = layer.contacts.iter().chain(vias).map(|own| [own[0], own[own.len() / 2]]);
+    let (entries, width) = (SegmentIndex::new(entries), mean_width(piece));
+    let places: Vec<_> = holes.iter().map(|&ring| bounds(&layer.rings[ring])).collect();
+    let index = RectIndex::new(places.iter().copied());
+    let of_hole = |(number, own): (usize, &Rect)| {
+        let size = own.longer_side();
+        let others = index.touching(own.grown(size)).filter(|&other| other != number);
+        let web = others.map(|other| own.distance(&places[other])).fold(f64::INFINITY, f64::min);
+        let spread = width.min(PI * entries.distance(own.center()));
+        FRAC_PI_2 * (size / spread).powi(2) * (size / (4.0 * web)).max(1.0)
+    };
+    places.iter().enumerate().map(of_hole).collect()
+}
+
+/// Whether a port may send a wave between a piece and its return, which no distance from a strip weakens.
+fn guides_a_wave(work: &Piecework, piece: &Piece) -> bool {
+    let is_crossing = |(via, landings): (&Via, &Vec<usize>)| {
+        via.ends[0] < End::Metal(piece.metal)
+            && End::Metal(piece.metal) < via.ends[1]
+            && landings.iter().any(|&own| work.pieces[own].is_fed)
+    };
+    let has_return = work.layers[piece.metal].edge_scale < mean_width(piece);
+    has_return && (piece.is_fed || work.circuit.vias.iter().zip(&work.landings).any(is_crossing))
 }
 
 fn bounds(ring: &[Point]) -> Rect {
@@ -70,17 +141,20 @@ fn bounds(ring: &[Point]) -> Rect {
 }
 
 impl Clutter {
-    pub fn is_hole_in_ground(&self, work: &Piecework) -> bool {
-        self.change == Change::HoleFilled && work.pieces[self.piece].is_grounded
+    pub fn is_idle_hole(&self, work: &Piecework) -> bool {
+        self.change == Change::HoleFilled
+            && work.pieces[self.piece].is_grounded
+            && !self.is_in_guide
     }
 
-    /// The length of a signal that holds as much energy as this changes. `None` if it must stay.
-    pub fn error(
+    /// `None` if it must stay.
+    pub fn effect(
         &self,
         work: &Piecework,
         exposure: &Exposure,
-        waves: &Waves,
-    ) -> Option<(f64, Exposed)> {
+        allowances: &Allowances,
+    ) -> Option<Effect> {
+        let waves = allowances.waves;
         let (layer, piece) = (&work.layers[self.metal], &work.pieces[self.piece]);
         let (ring, metal) = (&layer.rings[self.ring], &work.circuit.metals[self.metal]);
         let (bounds, area) = (bounds(ring), ring_area(ring).abs());
@@ -99,14 +173,14 @@ impl Clutter {
                 {
                     return None;
                 }
-                let width = 2.0 * ring_area(&piece.rings[0]) / perimeter(&piece.rings[0]);
+                let width = mean_width(piece);
                 let resistive =
-                    metal.plate().map_or(0.0, |_| 2.0 * area * signal.feature_size / width.powi(2));
+                    allowances.of_squares(self.squares, metal.ohms(waves.frequency), &signal);
+                let of_plates =
+                    if self.is_in_guide { (width * layer.edge_scale).recip() } else { 0.0 };
                 let kinetic = 2.0 * area * layer.crowding.unwrap_or(0.0).min(width);
-                return Some((
-                    (HOLE * size.powi(3) + kinetic) * signal.density + resistive,
-                    signal,
-                ));
+                let stored = (HOLE * size.powi(3) + kinetic) * signal.density.max(of_plates);
+                return Some(Effect { length: stored + resistive, of_loss: resistive, signal });
             }
             Change::PadLeftOut => {
                 let (height, via) = (self.post_height(work), piece.vias[0]);
@@ -118,13 +192,31 @@ impl Clutter {
                 {
                     let radians = waves.wavenumber(self.metal, size) * height;
                     let length = SHORTED_PAD * (thickness + size * radians.powi(2));
-                    return Some((length / (count * count) as f64, signal));
+                    let length = length / (count * count) as f64;
+                    return Some(Effect { length, of_loss: 0.0, signal });
                 }
                 plate + PAD * size * height.powi(2)
             }
             _ => plate,
         };
-        Some((volume * signal.density, signal))
+        let stored = volume * signal.density;
+        let length = stored * self.excess_loss(work, size, &signal, waves.frequency);
+        Some(Effect { length, of_loss: length - stored, signal })
+    }
+
+    /// How many times a piece of this `size` counts for its loss, and at least once: meshing.md (M4).
+    fn excess_loss(&self, work: &Piecework, size: f64, signal: &Exposed, frequency: f64) -> f64 {
+        let (stack, reactance) = (&work.circuit.stack, TAU * frequency * VACUUM_PERMEABILITY);
+        let [own, of_signal] = [self.metal, signal.layer]
+            .map(|metal| sheet_impedance(&work.circuit.metals[metal], frequency).re);
+        let susceptance = TAU * frequency * VACUUM_PERMITTIVITY * stack.densest_er();
+        let [eddy, charging] = [8.0 * own / (reactance * size), own * susceptance * size / 3.0]
+            .map(|x| x / (1.0 + x * x));
+        let tangents = stack.media().map(|medium| medium.permittivity(frequency));
+        let tangents = tangents.map(|er| DIELECTRIC_LOSS[0] * er.im.abs() / er.norm());
+        let known = of_signal / (reactance * signal.feature_size)
+            + tangents.fold(DIELECTRIC_LOSS[1], f64::max);
+        ((0.4 * eddy + charging) / (LOSS_ALLOWED * known)).max(1.0)
     }
 
     /// From a pad to the nearest ground that its via joins.

@@ -45,6 +45,7 @@ pub struct Simplified {
 
 /// The waves at the frequency that the mesh is for.
 struct Waves {
+    frequency: f64,
     wavelength: f64,
     slow: Vec<SlowWave>,
 }

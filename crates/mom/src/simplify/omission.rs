@@ -1,15 +1,18 @@
 //! Decides which clutter goes, what is meshed coarsely, and which metals become sheets.
 
 use super::allowances::Allowances;
-use super::clutter::{self, Clutter};
+use super::clutter::{self, Clutter, Effect};
 use super::piecework::{Piece, Piecework};
 use super::{Change, Simplified, Waves, bystanders, sheets};
-use crate::circuit::Circuit;
+use crate::circuit::{Circuit, Metal};
 use crate::meshing::clearance;
 use crate::scales::slow_wave;
-use planarem_geometry::{Point, Ring, inner_point, perimeter, pieces};
+use planarem_geometry::{Point, Ring, inner_point, perimeter, pieces, ring_area};
 use planarem_mesh::{Exposure, MetalLayer};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+
+/// Coarse cells miss up to this share of the resistance and the loss that clutter adds.
+const COARSE_MISS: f64 = 0.2;
 
 pub struct Omission {
     pub circuit: Circuit,
@@ -30,14 +33,14 @@ pub fn omit(
     share: f64,
 ) -> Option<Omission> {
     let slow = circuit.metals.iter().map(|metal| slow_wave(circuit, metal, frequency, size));
-    let waves = Waves { wavelength, slow: slow.collect() };
+    let waves = Waves { frequency, wavelength, slow: slow.collect() };
     let work = Piecework::new(circuit, layers);
-    let bystanders = bystanders::find(&work, &waves);
+    let mut bystanders = bystanders::find(&work, &waves);
     let clutter = clutter::find(&work, &bystanders, &waves);
     if bystanders.is_empty() && clutter.is_empty() && !sheets::is_cluttered(layers) {
         return None;
     }
-    let points = |metal: usize, gone: &[Clutter]| {
+    let points = |metal: usize, bystanders: &BTreeSet<usize>, gone: &[Clutter]| {
         let gone = clutter::rings_of(gone, metal);
         let own = bystanders.iter().map(|&piece| &work.pieces[piece]);
         let own = own.filter(|piece| piece.metal == metal && !gone.contains(&piece.first_ring));
@@ -45,7 +48,7 @@ pub fn omit(
     };
     let bare_layer = |(metal, layer): (usize, &MetalLayer)| MetalLayer {
         rings: clutter::without(&layer.rings, &clutter, metal),
-        bystanders: points(metal, &clutter),
+        bystanders: points(metal, &bystanders, &clutter),
         ..layer.clone()
     };
     let bare: Vec<_> = layers.iter().enumerate().map(bare_layer).collect();
@@ -56,17 +59,27 @@ pub fn omit(
     let lengths =
         |layer: &MetalLayer| pieces(&layer.rings).map(|own| perimeter(&own[0]) / 2.0).collect();
     let lengths = bare.iter().map(lengths).collect();
-    let mut allowances = Allowances { waves: &waves, share, lengths, spent: HashMap::new() };
+    let ohms = |(layer, metal): (&MetalLayer, &Metal)| {
+        let squares = |own: &[Ring]| perimeter(&own[0]).powi(2) / (4.0 * ring_area(&own[0]));
+        pieces(&layer.rings).map(|own| metal.ohms(frequency) * squares(own)).collect()
+    };
+    let ohms = bare.iter().zip(&circuit.metals).map(ohms).collect();
+    let mut allowances = Allowances { waves: &waves, share, lengths, ohms, spent: HashMap::new() };
 
-    let errors =
-        clutter.iter().filter_map(|&own| Some((own.error(&work, &exposure, &waves)?, own)));
-    let mut errors: Vec<_> = errors.collect();
-    errors.sort_by(|(a, _), (b, _)| {
-        allowances.cost(a.0, &a.1).total_cmp(&allowances.cost(b.0, &b.1))
-    });
-    let affordable = errors.into_iter().filter(|(error, _)| allowances.afford(&[*error]));
-    let gone: Vec<_> = affordable.map(|(_, own)| own).collect();
-    // Sheets have an allowance of their own.
+    let effects =
+        clutter.iter().filter_map(|&own| Some((own.effect(&work, &exposure, &allowances)?, own)));
+    let mut effects: Vec<_> = effects.collect();
+    let cost = |effect: &Effect| allowances.cost(effect.length, &effect.signal);
+    effects.sort_by(|(a, _), (b, _)| cost(a).total_cmp(&cost(b)));
+    let (gone, mut lossy): (Vec<_>, Vec<_>) =
+        effects.into_iter().partition(|(own, _)| allowances.afford(&[(own.length, own.signal)]));
+    // Coarse cells have an allowance of their own, and so have sheets.
+    allowances.spent.clear();
+    lossy.retain(|(own, _)| !allowances.afford(&[(COARSE_MISS * own.of_loss, own.signal)]));
+    let [gone, lossy] = [gone, lossy].map(|all| Vec::from_iter(all.into_iter().map(|own| own.1)));
+    for own in lossy.iter().filter(|own| own.change != Change::HoleFilled) {
+        bystanders.remove(&own.piece);
+    }
     allowances.spent.clear();
     let sheet = |metal| {
         sheets::face(
@@ -92,8 +105,9 @@ pub fn omit(
             let own = gone.iter().filter(|own| (own.metal, own.change) == (metal, change));
             add(change, own.map(|own| layer.rings[own.ring].clone()).collect());
         }
-        let holes = clutter.iter().filter(|own| own.metal == metal && own.is_hole_in_ground(&work));
-        let holes = holes.filter(|own| !left_out.contains(&own.ring));
+        let holes = clutter.iter().filter(|own| own.metal == metal && own.is_idle_hole(&work));
+        let fine = clutter::rings_of(&lossy, metal);
+        let holes = holes.filter(|own| !left_out.contains(&own.ring) && !fine.contains(&own.ring));
         let holes: Vec<_> = holes.map(|own| layer.rings[own.ring].clone()).collect();
         idle_holes.push(holes.iter().map(|ring| ring[0]).collect());
         add(Change::HoleCoarsened, holes);
@@ -109,7 +123,7 @@ pub fn omit(
         circuit: clutter::removed_from(&work, &gone),
         rings: rings.collect(),
         sheets,
-        bystanders: (0..layers.len()).map(|metal| points(metal, &gone)).collect(),
+        bystanders: (0..layers.len()).map(|metal| points(metal, &bystanders, &gone)).collect(),
         idle_holes,
         report,
     })

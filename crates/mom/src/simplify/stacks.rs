@@ -16,6 +16,10 @@ const STITCH_RADIANS: f64 = 0.4;
 /// metal, and a hole if it is under this many roots of the policy's share (0.3 too).
 const CLOSED_GAP: f64 = 0.3;
 const CLOSED_HOLE: f64 = 9.5;
+/// A block conducts sideways too, which its vias do not. That may add this share to its two metals' own.
+const SIDEWAYS_SHARE: f64 = 0.1;
+/// The stitching is checked along the outline, and on a grid of so many steps each way.
+const GRID: u8 = 16;
 /// Outlines are the same if they differ by this fraction of their size.
 const ROUNDING: f64 = 1e-4;
 
@@ -203,13 +207,22 @@ impl<'a> Stack<'a> {
         let height = gaps.fold(f64::INFINITY, f64::min);
         let is_clear = |point| high - low < CLOSED_GAP * self.others.distance(point).hypot(height);
         let through: Option<f64> = vias().map(|via| Some(via.conductivity? * via.metal_area)).sum();
-        (samples(rings).all(|own| is_stitched(own) && is_clear(own))
-            && is_stitched(inner_point(rings)))
-        .then(|| Block {
-            pieces,
-            rings: rings.clone(),
-            conductance: through.map(|own| own / area(rings) * (high - low)),
-        })
+        let conductance = through.map(|own| own / area(rings) * (high - low));
+        let of_plates: f64 = pieces.iter().map(|&own| self.siemens(own)).sum();
+        let bounds = Rect::around(rings.iter().flatten().copied())?;
+        let (inside, steps) = (SegmentIndex::of_rings(rings), 0..=GRID);
+        let grid =
+            steps.clone().flat_map(|i| steps.clone().map(move |j| Point::new(i.into(), j.into())));
+        let grid = grid.map(|step| bounds.low + bounds.size() * step / f64::from(GRID));
+        (conductance.unwrap_or(f64::INFINITY) <= SIDEWAYS_SHARE * of_plates
+            && samples(rings).all(|own| is_stitched(own) && is_clear(own))
+            && grid.filter(|&own| inside.encloses(own)).all(is_stitched))
+        .then(|| Block { pieces, rings: rings.clone(), conductance })
+    }
+
+    /// Of a square of a piece's metal, at 0 Hz.
+    fn siemens(&self, piece: usize) -> f64 {
+        self.work.circuit.metals[self.work.pieces[piece].metal].ohms(0.0).recip()
     }
 
     /// Takes out each piece that two equal blocks cover, and makes one of the three. The lower blocks
@@ -227,9 +240,7 @@ impl<'a> Stack<'a> {
                 .find(|below| is_hidden && below.pieces[1] == index && is_whole(&below.rings))
             {
                 Some(below) => {
-                    let plate = self.work.circuit.metals[own.metal].plate();
-                    let of_plate =
-                        plate.map(|own| own.thickness / own.conductor.resistivity(0.0).norm());
+                    let of_plate = Some(self.siemens(index));
                     below.conductance =
                         [below.conductance, of_plate, block.conductance].into_iter().sum();
                     below.pieces[1] = block.pieces[1];
