@@ -47,7 +47,7 @@ pub struct Job {
 static LAYOUTS: Layouts = Layouts::new();
 
 const OPTIONS: &str = "accuracy tolerance device solver sampling preconditioner sparse_tolerance \
-    threads estimate_error";
+    threads estimate_error precision symmetry";
 
 fn invalid(key: &str, value: &Value, remedy: impl Into<String>) -> Error {
     Error::new(Code::InvalidOption, format!("`{key}` cannot be {value}"), remedy)
@@ -93,6 +93,8 @@ impl Job {
                 "tolerance" => options.tolerance = typed(key, value, "a number")?,
                 "device" => options.device = choice(key, value)?,
                 "solver" => options.solver = choice(key, value)?,
+                "precision" => options.precision = choice(key, value)?,
+                "symmetry" => options.symmetry = choice(key, value)?,
                 "sampling" => options.sampling = choice(key, value)?,
                 "preconditioner" => options.preconditioner = choice(key, value)?,
                 "sparse_tolerance" => options.sparse_tolerance = typed(key, value, "a number")?,

@@ -50,7 +50,9 @@ pub use diagnostic::Diagnostic;
 pub use error::Error;
 pub use fields::{Budget, Excitation, FarField, Fields, SurfaceCurrent};
 pub use num_complex::Complex64;
-pub use options::{Accuracy, Device, Options, Preconditioner, Sampling, Solver};
+pub use options::{
+    Accuracy, Device, Options, Precision, Preconditioner, Sampling, Solver, Symmetry,
+};
 pub use project::Project;
 pub use propose::{Proposal, Proposer, Template};
 pub use results::Results;

@@ -61,6 +61,32 @@ pub enum Solver {
     Fast,
 }
 
+/// The arithmetic of the dense solver.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Precision {
+    /// The quicker one.
+    #[default]
+    Auto,
+    /// Each frequency is filled and solved whole, in double precision.
+    Double,
+    /// The band is filled and factored once in single precision, and each frequency is refined.
+    Mixed,
+}
+
+/// Whether mirror symmetry saves work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Symmetry {
+    /// Where the mesh has it.
+    #[default]
+    Auto,
+    /// The same mesh is solved whole.
+    Off,
+}
+
 /// Which frequencies are solved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -101,6 +127,8 @@ pub struct Options {
     pub(crate) tolerance: Option<f64>,
     pub(crate) device: Option<Device>,
     pub(crate) solver: Option<Solver>,
+    pub(crate) precision: Option<Precision>,
+    pub(crate) symmetry: Option<Symmetry>,
     pub(crate) sampling: Option<Sampling>,
     pub(crate) sparse_tolerance: Option<f64>,
     pub(crate) preconditioner: Option<Preconditioner>,
@@ -131,6 +159,16 @@ impl Options {
     /// Sets how the linear system is solved.
     pub fn solver(self, solver: Solver) -> Self {
         Self { solver: Some(solver), ..self }
+    }
+
+    /// Sets the dense solver's arithmetic.
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { precision: Some(precision), ..self }
+    }
+
+    /// Sets whether mirror symmetry is used.
+    pub fn symmetry(self, symmetry: Symmetry) -> Self {
+        Self { symmetry: Some(symmetry), ..self }
     }
 
     /// Sets which frequencies are solved.
@@ -165,6 +203,8 @@ impl Options {
             tolerance: self.tolerance.or(file.tolerance),
             device: self.device.or(file.device),
             solver: self.solver.or(file.solver),
+            precision: self.precision.or(file.precision),
+            symmetry: self.symmetry.or(file.symmetry),
             sampling: self.sampling.or(file.sampling),
             sparse_tolerance: self.sparse_tolerance.or(file.sparse_tolerance),
             preconditioner: self.preconditioner.or(file.preconditioner),

@@ -19,6 +19,9 @@ pub(crate) struct Summary {
     pub device_reason: String,
     pub solver: &'static str,
     pub solver_reason: String,
+    pub precision: &'static str,
+    /// The axes that the mirrors in use reverse.
+    pub symmetry: Vec<&'static str>,
     pub zero_share: Option<f64>,
     pub most_iterations: Option<usize>,
     pub largest_residual: f64,

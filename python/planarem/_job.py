@@ -24,6 +24,8 @@ class Options(TypedDict, total=False):
     tolerance: float
     device: Literal["auto", "cpu", "gpu"]
     solver: Literal["auto", "dense", "sparse", "fast"]
+    precision: Literal["auto", "double", "mixed"]
+    symmetry: Literal["auto", "off"]
     sampling: Literal["adaptive", "every"]
     preconditioner: Literal["near-field", "jacobi"]
     sparse_tolerance: float

@@ -28,7 +28,7 @@ impl<'a> Check<'a> {
             warnings.push(run::too_large(plan, run::MESH, needed, Processor::Cpu, free));
             smallest
         });
-        let workers = planarem_solve::workers(&plan.costs, &request, &forecast, Processor::Cpu);
+        let workers = planarem_solve::workers(&plan.costs, &request, &forecast, None);
         forecast.host_bytes += (workers as u64 - 1) * forecast.worker_bytes;
         Self { plan, forecast, warnings }
     }

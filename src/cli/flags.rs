@@ -1,7 +1,9 @@
 //! The flags that `solve`, `sweep` and `check` share.
 
 use crate::error::Error;
-use crate::options::{Accuracy, Device, Options, Preconditioner, Sampling, Solver};
+use crate::options::{
+    Accuracy, Device, Options, Precision, Preconditioner, Sampling, Solver, Symmetry,
+};
 use crate::options::{Choice, from_word, words};
 use crate::project::Project;
 use clap::Args;
@@ -53,6 +55,12 @@ pub struct Flags {
     /// How to solve the linear system [default: auto]
     #[arg(long, value_parser = choice::<Solver>())]
     solver: Option<Solver>,
+    /// The dense solver's arithmetic; double also solves each frequency whole [default: auto]
+    #[arg(long, value_parser = choice::<Precision>())]
+    precision: Option<Precision>,
+    /// Whether the mesh's mirror symmetry is used [default: auto]
+    #[arg(long, value_parser = choice::<Symmetry>())]
+    symmetry: Option<Symmetry>,
     /// Solve a few frequencies and fit the rest, or solve every one [default: adaptive]
     #[arg(long, value_parser = choice::<Sampling>())]
     sampling: Option<Sampling>,
@@ -70,6 +78,8 @@ impl Flags {
             tolerance: self.tolerance,
             device: self.device,
             solver: self.solver,
+            precision: self.precision,
+            symmetry: self.symmetry,
             sampling: self.sampling,
             sparse_tolerance: self.sparse_tolerance,
             preconditioner: self.preconditioner,

@@ -6,7 +6,9 @@
 
 #![cfg_attr(not(feature = "cli"), expect(dead_code, reason = "the command prints the schema"))]
 
-use crate::options::{Accuracy, Device, Preconditioner, Sampling, Solver, words};
+use crate::options::{
+    Accuracy, Device, Precision, Preconditioner, Sampling, Solver, Symmetry, words,
+};
 use crate::units::length_names;
 use Form::*;
 use planarem_media::RoughnessModel;
@@ -323,6 +325,8 @@ pub const SOLVE: Keys = Keys {
         key("tolerance", Number, "Refine the mesh until the estimated error in S is below this."),
         key("device", Word(words::<Device>), "Where to solve."),
         key("solver", Word(words::<Solver>), "How to solve the linear system."),
+        key("precision", Word(words::<Precision>), "The dense solver's arithmetic."),
+        key("symmetry", Word(words::<Symmetry>), "Whether the mesh's mirror symmetry is used."),
         key("sampling", Word(words::<Sampling>), "Fit between a few frequencies, or solve all."),
         key("sparse_tolerance", Number, "The change in S that the sparse solver may cause."),
         key("preconditioner", Word(words::<Preconditioner>), "The sparse solver's preconditioner."),

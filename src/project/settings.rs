@@ -68,6 +68,8 @@ pub fn solve(field: Field) -> Read<Options> {
         accuracy: table.optional("accuracy", Field::choice)?,
         device: table.optional("device", Field::choice)?,
         solver: table.optional("solver", Field::choice)?,
+        precision: table.optional("precision", Field::choice)?,
+        symmetry: table.optional("symmetry", Field::choice)?,
         sampling: table.optional("sampling", Field::choice)?,
         preconditioner: table.optional("preconditioner", Field::choice)?,
         tolerance: table.optional("tolerance", within(TOLERANCES, TOLERANCE_HELP))?,

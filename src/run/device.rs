@@ -175,6 +175,9 @@ impl Placement {
             DeviceReason::SlowOnCpu { seconds } => {
                 format!("the CPU would take about {} s", figures(*seconds, 2))
             }
+            DeviceReason::SlowOnGpu { seconds } => {
+                format!("this GPU would take longer, about {} s", figures(*seconds, 2))
+            }
             DeviceReason::NoGpu(why) => format!("no GPU can be used: {why}"),
             DeviceReason::GpuTooSmall { free_bytes } => {
                 format!("the matrix does not fit the GPU's {}", bytes(*free_bytes as f64))
@@ -197,7 +200,7 @@ impl Placement {
 /// The method's name, as the user knows it.
 pub fn name(method: Method) -> &'static str {
     match method {
-        Method::Dense => options::Solver::Dense,
+        Method::Dense | Method::Reduced => options::Solver::Dense,
         Method::Thresholded => options::Solver::Sparse,
         Method::Hierarchical => options::Solver::Fast,
     }

@@ -86,7 +86,7 @@ pub fn beyond_the_mesh(
 /// The codes of the warnings about errors that neither a finer mesh nor [`beyond_the_mesh`] sizes.
 pub fn not_covered(warnings: &[Diagnostic]) -> Vec<&'static str> {
     let is_unsized = |code: &Code| match code {
-        Code::LeakyFeed | Code::CoarseMesh | Code::SparseFellBack => false,
+        Code::LeakyFeed | Code::CoarseMesh | Code::SparseFellBack | Code::GpuFellBack => false,
         Code::LongSource | Code::WideTerminal | Code::LongProbe | Code::CoarsePart => true,
         code => (Code::FeedMeetsMetal..=Code::NotReciprocal).contains(code),
     };

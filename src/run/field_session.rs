@@ -82,10 +82,11 @@ impl<'a> FieldSession<'a> {
             frequencies.iter().fold([band[1], 0.0], |[low, high], &f| [f.min(low), f.max(high)]);
         let request = Request { band: asked, ..plan.request(frequencies.len()) };
         let place = Placement::new(plan, MESH, request, observer)?;
-        let solver = Some(place.solver(plan, observer)?);
+        let mut solver = place.solver(plan, observer)?;
+        solver.expect(&Vec::from_iter(frequencies.iter().map(|own| own.min(band[1]))), false);
         observer.tell(Event::Stage { total: Some(frequencies.len()) })?;
         let earlier_warnings = [plan.project.warnings.clone(), plan.warnings()].concat();
-        Ok(Self { plan, place, solver, band, solves: 0, earlier_warnings, observer })
+        Ok(Self { plan, place, solver: Some(solver), band, solves: 0, earlier_warnings, observer })
     }
 
     pub fn solve(&mut self, frequency: f64) -> Result<Fields, Error> {

@@ -26,7 +26,7 @@ pub(crate) use threads::with_options;
 
 use crate::diagnostic::{Code, Diagnostic, Warnings};
 use crate::error::Error;
-use crate::options::{Options, Sampling, Solver};
+use crate::options::{Device, Options, Precision, Sampling, Solver};
 use crate::project::{Port, Project};
 use crate::results::Results;
 use crate::summary::{PortEntry, Resonance, Summary};
@@ -37,6 +37,7 @@ use journal::{Journal, MeshLevel};
 use layouts::Layout;
 use planarem_network::{self as network, Sample, Sweep};
 use planarem_solve::Method;
+use planarem_solve::{Cpu, backend::Device as _};
 use session::Session;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -251,7 +252,9 @@ impl Run<'_> {
             started.map_err(|error| project.failure(error))?;
         }
         observer.tell(Event::Stage { total: is_counted.then_some(project.rows.listed.len()) })?;
-        let batch = session.solver.batch();
+        let is_continuous = project.rows.are_searched(strategy) || plan.compares_with_finer();
+        session.solver.expect(&project.rows.first_solved(strategy), is_continuous);
+        let batch = session.solver.concurrency();
         let solve = |frequencies: &[f64]| session.samples(journal, frequencies);
         let mut bare = match plan.needs_close_fit() {
             false => network::sweep(&project.rows, strategy, batch, solve)?,
@@ -288,6 +291,10 @@ impl Run<'_> {
             }
             .into()
         });
+        let (device, device_name, device_reason) = match statistics.has_left_gpu {
+            true => (Device::Cpu, Cpu.name(), format!("it took over from {device_name}")),
+            false => (place.device(), device_name, device_reason),
+        };
         let summary = Summary {
             version: env!("CARGO_PKG_VERSION"),
             unknowns,
@@ -295,11 +302,16 @@ impl Run<'_> {
             resumed,
             accuracy: plan.options.accuracy.unwrap_or_default().into(),
             sampling: sampling.into(),
-            device: place.device().into(),
+            device: device.into(),
             device_name,
             device_reason,
             solver: device::name(statistics.method),
             solver_reason,
+            precision: match statistics.precision {
+                planarem_solve::Precision::Double => Precision::Double.into(),
+                planarem_solve::Precision::Mixed => Precision::Mixed.into(),
+            },
+            symmetry: statistics.mirrors.iter().map(|&axis| ["x", "y"][axis]).collect(),
             simplified: plan.simplified(),
             zero_share: statistics.threshold.map(|(pattern, _)| pattern.zeros()),
             most_iterations: statistics.most_iterations,
@@ -321,6 +333,7 @@ impl Run<'_> {
         let place = Placement::new(finer, FINER_MESH, finer.request(frequencies.len()), observer)?;
         let (samples, doubts) = place.run(finer, observer, |place| {
             let mut session = Session::new(finer, place, level, observer)?;
+            session.solver.expect(frequencies, false);
             observer.tell(Event::Stage { total: Some(frequencies.len()) })?;
             let samples = session.loaded_samples(journal, frequencies)?;
             let solved = frequencies.iter().filter_map(|&f| journal.get(session.pass, f));

@@ -4,7 +4,9 @@ use super::memory::free_host_memory;
 use super::review::has_power_waves;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::error::Error;
-use crate::options::{Accuracy, Device, Options, Preconditioner, Sampling, Solver};
+use crate::options::{
+    Accuracy, Device, Options, Precision, Preconditioner, Sampling, Solver, Symmetry,
+};
 use crate::project::Project;
 use crate::results::Results;
 use crate::summary::Simplified;
@@ -164,6 +166,12 @@ impl<'a> Plan<'a> {
                 Device::Cpu => Some(Processor::Cpu),
                 Device::Gpu => Some(Processor::Gpu),
             },
+            precision: match self.options.precision.unwrap_or_default() {
+                Precision::Auto => None,
+                Precision::Double => Some(planarem_solve::Precision::Double),
+                Precision::Mixed => Some(planarem_solve::Precision::Mixed),
+            },
+            is_folded: self.options.symmetry != Some(Symmetry::Off),
             thresholding: Thresholding {
                 tolerance: sparse_tolerance,
                 jacobi: preconditioner == Some(Preconditioner::Jacobi),

@@ -35,6 +35,7 @@ mod metal;
 mod parts;
 mod pins;
 mod ports;
+mod precision;
 #[path = "../projects/mod.rs"]
 mod projects;
 #[path = "../published/mod.rs"]

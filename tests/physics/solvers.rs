@@ -84,7 +84,7 @@ fn a_line_stays_right_down_to_dc(device: Device) {
 }
 
 /// Sheets, walls, a via, a slanted edge, and a port of each kind, on lossy metal.
-const EVERYTHING: &str = "units = 'mm'
+pub const EVERYTHING: &str = "units = 'mm'
     sweep.frequencies = ['0 Hz', '1 MHz', '1 GHz', '20 GHz']
     shape = [
       { layer = 'top', polygon = [[0, 0], [3, 0], [3.4, 0.4], [3.4, 1], [0, 1]] },
@@ -117,11 +117,16 @@ fn the_fast_solver_matches_the_dense_one(device: Device) {
     holds("The fast solver, on three circuits", worst(errors));
 }
 
+pub fn projects_in(folders: &[&str]) -> impl Iterator<Item = PathBuf> {
+    let paths = folders
+        .iter()
+        .flat_map(|own| std::fs::read_dir(own).unwrap())
+        .map(|file| file.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|own| own == "toml"))
+}
+
 fn the_fast_solver_matches_on_every_example_and_fault(device: Device) {
-    let files =
-        ["examples", "tests/faults"].into_iter().flat_map(|own| std::fs::read_dir(own).unwrap());
-    let paths = files.map(|file| file.unwrap().path());
-    let projects = paths.filter(|path| path.extension().is_some_and(|own| own == "toml"));
+    let projects = projects_in(&["examples", "tests/faults"]);
     let [change, moved, widening] = fast_against_dense(projects, on(device));
     holds("The fast solver, on every example and fault", change);
     holds("Its resonant frequencies", moved);

@@ -71,6 +71,8 @@ fn the_solver_itself_takes_any_angle(device: Device) {
         let request = Request {
             band: costs.model.band,
             method: Some(Method::Dense),
+            precision: None,
+            is_folded: true,
             processor: Some(if device == Device::Gpu { Processor::Gpu } else { Processor::Cpu }),
             thresholding: Thresholding { tolerance: None, jacobi: false },
             solves: rows.len(),

@@ -40,7 +40,13 @@ pub fn scaling(machine: &Machine) -> Outcome {
         let (outcome, peaks) = machine.with_peaks(|| solved(machine, &text, Solver::Fast));
         let (results, seconds) = outcome?;
         let figures = summary(&results)?;
-        let job = Workload { solves: 1, threads: 1, processor: machine.processor() };
+        let job = Workload {
+            band: [1e9 * gigahertz; 2],
+            is_folded: false,
+            solves: 1,
+            threads: 1,
+            gpu: machine.gpu.as_ref().map(planarem_solve::backend::Device::flops),
+        };
         let forecast =
             CostModel::new(crate::cases::model_of(&text.parse()?, 1e9 * gigahertz, 10e9)?)
                 .forecast(Method::Hierarchical, job);

@@ -7,7 +7,9 @@ use planarem_cuda::{Gpu, yardsticks};
 use planarem_linalg::{Matrix, multiply_add};
 use planarem_mom::{Discretisation, Model};
 use planarem_solve::backend::Device as _;
-use planarem_solve::{CostModel, Cpu, Method, Processor, Request, Solver, Thresholding, select};
+use planarem_solve::{
+    CostModel, Cpu, Method, Precision, Processor, Request, Solver, Thresholding, select,
+};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -40,6 +42,8 @@ impl Machine {
             band: model.band,
             method: Some(tolerance.map_or(Method::Dense, |_| Method::Thresholded)),
             processor: Some(self.processor()),
+            precision: Some(Precision::Double),
+            is_folded: true,
             thresholding: Thresholding { tolerance, jacobi: false },
             solves,
             variants: 1,

@@ -72,8 +72,10 @@ pub fn iteration(machine: &Machine) -> Outcome {
         let (pattern, ..) = threshold(&machine.solver(&model, Some(PAPERS_TOLERANCE), 1)?)?;
         let discretisation = Arc::new(Discretisation::new(Arc::new(model.clone())));
         let backend = gpu.backends(&discretisation, 1)?.remove(0);
-        let reactions =
-            backend.reactions(&Arc::new(discretisation.kernels(DOUBLE_COUPLER.frequency)?))?;
+        let reactions = backend.reactions(
+            &Arc::new(discretisation.kernels(DOUBLE_COUPLER.frequency)?),
+            planarem_mom::integrals::Reach::All,
+        )?;
         let diagonal =
             backend.sparse(&reactions, &Arc::new(SparsePattern::diagonal(pattern.size())))?;
         let scales = diagonal.into_entries()?.iter().map(|entry| entry.inv()).collect();

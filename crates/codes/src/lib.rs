@@ -86,6 +86,7 @@ pub enum Code {
     LostPrecision,
     ThinLossyLayer,
     SparseFellBack,
+    GpuFellBack,
     FastInexact,
 
     // Warnings about the results.

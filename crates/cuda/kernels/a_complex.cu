@@ -5,22 +5,23 @@ typedef long long Index;
 
 const unsigned WHOLE_WARP = 0xffffffffu;
 
-struct __align__(16) Complex {
-    double re, im;
+template <class Real>
+struct __align__(2 * sizeof(Real)) ComplexOf {
+    Real re, im;
+
+    friend __device__ ComplexOf operator+(ComplexOf a, ComplexOf b) { return {a.re + b.re, a.im + b.im}; }
+    friend __device__ ComplexOf operator-(ComplexOf a, ComplexOf b) { return {a.re - b.re, a.im - b.im}; }
+    friend __device__ ComplexOf operator*(ComplexOf a, Real b) { return {a.re * b, a.im * b}; }
+    friend __device__ ComplexOf operator*(ComplexOf a, ComplexOf b) { return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
+    friend __device__ void operator+=(ComplexOf& a, ComplexOf b) { a = a + b; }
+    friend __device__ void operator-=(ComplexOf& a, ComplexOf b) { a = a - b; }
+    friend __device__ ComplexOf conjugate(ComplexOf a) { return {a.re, -a.im}; }
+    friend __device__ Real square(ComplexOf a) { return a.re * a.re + a.im * a.im; }
+    friend __device__ ComplexOf reciprocal(ComplexOf a) { return conjugate(a) * (Real(1) / square(a)); }
 };
 
-__device__ inline Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
-__device__ inline Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
-__device__ inline Complex operator*(Complex a, double b) { return {a.re * b, a.im * b}; }
-__device__ inline void operator+=(Complex& a, Complex b) { a = a + b; }
-__device__ inline void operator-=(Complex& a, Complex b) { a = a - b; }
-__device__ inline Complex conjugate(Complex a) { return {a.re, -a.im}; }
-__device__ inline double square(Complex a) { return a.re * a.re + a.im * a.im; }
-__device__ inline Complex reciprocal(Complex a) { return conjugate(a) * (1.0 / square(a)); }
-
-__device__ inline Complex operator*(Complex a, Complex b) {
-    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
+typedef ComplexOf<double> Complex;
+typedef ComplexOf<float> Single;
 
 // The result is valid in lane 0.
 __device__ inline Complex warp_sum(Complex value) {

@@ -21,7 +21,8 @@ extern "C" __global__ void mirror_upper(Complex* matrix, Index size, Complex* di
 
 // Factors the square of `width` at `corner`, writes 1/D, and puts Z's diagonal back.
 // One block of LEAF × LEAF threads.
-extern "C" __global__ void factor_leaf(Complex* corner, Index stride, Index width, const Complex* diagonal, Complex* inverse_pivots) {
+template <class Complex>
+__device__ inline void factor_corner(Complex* corner, Index stride, Index width, const Complex* diagonal, Complex* inverse_pivots) {
     __shared__ Complex finished[LEAF][LEAF], inverses[LEAF];
     int row = threadIdx.x, column = threadIdx.y;
     bool is_inside = column <= row && row < width;
@@ -40,7 +41,8 @@ extern "C" __global__ void factor_leaf(Complex* corner, Index stride, Index widt
 
 // Turns the `height` rows under a whole factored leaf into L, and keeps L·D in `scaled`.
 // One warp for each row, and blocks of LEAF × 8, which pass their rows through shared memory.
-extern "C" __global__ void solve_under_leaf(Complex* corner, Index stride, Index height, const Complex* inverse_pivots, Complex* scaled) {
+template <class Complex>
+__device__ inline void solve_under_corner(Complex* corner, Index stride, Index height, const Complex* inverse_pivots, Complex* scaled) {
     __shared__ Complex factor[LEAF][LEAF], rows[8][LEAF + 1];
     int lane = threadIdx.x, thread = threadIdx.y * LEAF + lane;
     for (int j = threadIdx.y; j < LEAF; j += 8) factor[j][lane] = corner[lane + j * stride];
@@ -60,6 +62,17 @@ extern "C" __global__ void solve_under_leaf(Complex* corner, Index stride, Index
         corner[place] = entry * inverse_pivots[thread / 8];
     }
 }
+
+#define LEAF_KERNELS(SUFFIX, T)                                                                                                    \
+    extern "C" __global__ void factor_leaf##SUFFIX(T* corner, Index stride, Index width, const T* diagonal, T* inverse_pivots) {   \
+        factor_corner(corner, stride, width, diagonal, inverse_pivots);                                                            \
+    }                                                                                                                              \
+    extern "C" __global__ void solve_under_leaf##SUFFIX(T* corner, Index stride, Index height, const T* inverse_pivots, T* scaled) { \
+        solve_under_corner(corner, stride, height, inverse_pivots, scaled);                                                        \
+    }
+
+LEAF_KERNELS(, Complex)
+LEAF_KERNELS(_single, Single)
 
 // Multiplies each column of `source` by `scales`, entry by entry.
 extern "C" __global__ void scale_rows(const Complex* source, Index size, const Complex* scales, Complex* result) {

@@ -20,3 +20,7 @@ static_assert(sizeof(Field) == 96, "Field");
 AT(Field, potential, 0) AT(Field, zeroth, 16) AT(Field, first, 48) AT(Field, vertical, 80)
 static_assert(sizeof(Scene) == 104, "Scene");
 AT(Scene, cells, 0) AT(Scene, function_starts, 8) AT(Scene, halves, 16) AT(Scene, neighbour_starts, 24) AT(Scene, neighbours, 32) AT(Scene, octaves, 40) AT(Scene, intervals, 48) AT(Scene, near_moments, 56) AT(Scene, inverse_unit, 64) AT(Scene, near_range, 72) AT(Scene, first_moment_weight, 80) AT(Scene, nodes, 88) AT(Scene, profile_pairs, 96)
+static_assert(sizeof(TermTable) == 56, "TermTable");
+AT(TermTable, classes, 0) AT(TermTable, weights, 8) AT(TermTable, samples, 16) AT(TermTable, polynomials, 24) AT(TermTable, count, 32) AT(TermTable, kernels, 40) AT(TermTable, nodes, 48)
+static_assert(sizeof(Rows) == 24, "Rows");
+AT(Rows, starts, 0) AT(Rows, places, 8) AT(Rows, weights, 16)

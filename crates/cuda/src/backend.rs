@@ -9,8 +9,8 @@ use crate::scene::{Geometry, Reactions};
 use crate::sparse::{CompressedRows, DevicePattern};
 use num_complex::Complex64;
 use planarem_linalg::{DeviceResult, Matrix, MatrixView, SymmetricBlocks};
-use planarem_mom::integrals::{Field, KernelTable, Sources};
-use planarem_solve::backend::{Backend, BlockPattern};
+use planarem_mom::integrals::{Field, KernelTable, Reach, Sources};
+use planarem_solve::backend::{Backend, BlockPattern, TermMatrices, TermsToFill};
 use planarem_solve::sparse::SparsePattern;
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -44,8 +44,8 @@ impl Backend for GpuBackend {
         Columns::upload(&self.queue, &vectors)
     }
 
-    fn reactions(&self, table: &Arc<KernelTable>) -> DeviceResult<Reactions> {
-        self.geometry.reactions(&self.queue, table)
+    fn reactions(&self, table: &Arc<KernelTable>, reach: Reach) -> DeviceResult<Reactions> {
+        self.geometry.reactions(&self.queue, table, reach)
     }
 
     fn fields(
@@ -97,6 +97,10 @@ impl Backend for GpuBackend {
         // SAFETY: the rows are those of this basis.
         unsafe { queue.launch(kernel, Shape::rows(32 * size, 1), &args) }?;
         queue.wait().map(|()| CompressedRows { pattern, values, queue: queue.clone() })
+    }
+
+    fn terms(&self, potentials: [TermsToFill; 2]) -> DeviceResult<Vec<Box<dyn TermMatrices>>> {
+        crate::terms::fill(&self.queue, &self.geometry, potentials)
     }
 
     fn blocks(

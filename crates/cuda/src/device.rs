@@ -9,7 +9,7 @@ use cudarc::driver::{self, CudaContext, CudaFunction};
 use cudarc::nvrtc::{self, Ptx};
 use planarem_linalg::{DeviceError, DeviceResult};
 use planarem_mom::Discretisation;
-use planarem_solve::backend::Device;
+use planarem_solve::backend::{Device, Flops};
 use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex, PoisonError};
 use strum::VariantNames;
@@ -21,6 +21,8 @@ const SOURCE: &str = concat!(
     include_str!("../kernels/d_fill.cu"),
     include_str!("../kernels/e_ldlt.cu"),
     include_str!("../kernels/f_bicgstab.cu"),
+    include_str!("../kernels/g_term_fill.cu"),
+    include_str!("../kernels/h_terms.cu"),
     include_str!("../kernels/z_layout.cu"),
 );
 
@@ -30,6 +32,7 @@ pub struct Gpu {
     context: Arc<CudaContext>,
     kernels: Arc<[CudaFunction]>,
     name: String,
+    flops: Flops,
 }
 
 impl Gpu {
@@ -64,6 +67,7 @@ impl Gpu {
         let kernels = Kernel::VARIANTS.iter().map(|name| module.load_function(name).checked());
         Ok(Self {
             name: context.name().checked()?,
+            flops: peak_flops(&context)?,
             kernels: kernels.collect::<Result<_, _>>()?,
             context,
         })
@@ -72,6 +76,22 @@ impl Gpu {
     pub(crate) fn queue(&self) -> DeviceResult<Queue> {
         Queue::new(self.context.new_stream().checked()?, self.kernels.clone())
     }
+}
+
+fn peak_flops(context: &CudaContext) -> DeviceResult<Flops> {
+    use driver::sys::CUdevice_attribute::*;
+    let of = |attribute| context.attribute(attribute).checked().map(f64::from);
+    // The lanes of a multiprocessor, from the table of throughputs in the CUDA programming guide.
+    let lanes = match context.compute_capability().checked()? {
+        (6, 0) | (7, _) | (8, 0) => 64.0,
+        _ => 128.0,
+    };
+    let hertz = 1e3 * of(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)?;
+    let single = 2.0 * lanes * of(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? * hertz;
+    Ok(Flops {
+        single,
+        double: single / of(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)?,
+    })
 }
 
 /// To machine code rather than PTX, which a driver older than the compiler could not read.
@@ -105,6 +125,10 @@ impl Device for Gpu {
 
     fn free_bytes(&self) -> Option<u64> {
         self.context.mem_get_info().ok().map(|(free, _)| free as u64)
+    }
+
+    fn flops(&self) -> Flops {
+        self.flops
     }
 
     fn backends(

@@ -3,10 +3,10 @@
 //! It takes half the operations of an LU, nearly all of them in large products. Z stays in the
 //! upper triangle, so that a residual needs no second matrix.
 
-use crate::blas::{self, PivotedLu};
+use crate::blas::{self, Entry, PivotedLu};
 use crate::block::{Columns, add_at};
 use crate::memory::{Address, Array};
-use crate::queue::{Kernel, Shape, arguments};
+use crate::queue::{Kernel, Queue, Shape, arguments};
 use num_complex::Complex64;
 use planarem_linalg::{Block, DeviceResult, Operator};
 use planarem_solve::backend::{DenseMatrix, StoredMatrix};
@@ -19,13 +19,34 @@ const PANEL: usize = 512;
 pub struct Symmetric(pub(crate) Columns);
 
 /// A factorisation under way.
-struct Factoring<'a> {
-    matrix: &'a Columns,
+struct Factoring<'a, T> {
+    queue: &'a Queue,
+    matrix: &'a Array<T>,
+    size: usize,
     /// Z's, which each finished leaf puts back.
-    diagonal: Array<Complex64>,
-    inverse_pivots: Array<Complex64>,
+    diagonal: &'a Array<T>,
+    inverse_pivots: Array<T>,
     /// L·D of the current panel.
-    scaled: Columns,
+    scaled: Array<T>,
+}
+
+/// Writes L in place of the lower triangle, and `diagonal` on the diagonal. Gives the inverse of D.
+pub fn factor_lower<T: Entry>(
+    queue: &Queue,
+    matrix: &Array<T>,
+    diagonal: &Array<T>,
+) -> DeviceResult<Array<T>> {
+    let size = diagonal.len;
+    assert_eq!(matrix.len, size * size);
+    let (inverse_pivots, scaled) =
+        (Array::uninitialised(queue, size)?, Array::uninitialised(queue, size * PANEL.min(size))?);
+    let work = Factoring { queue, matrix, size, diagonal, inverse_pivots, scaled };
+    for first in (0..size).step_by(PANEL) {
+        let end = size.min(first + PANEL);
+        work.factor_columns(first, end)?;
+        work.update([first, end, size])?;
+    }
+    Ok(work.inverse_pivots)
 }
 
 impl Symmetric {
@@ -60,26 +81,18 @@ impl DenseMatrix<Columns> for Symmetric {
     type Pivots = Array<Complex64>;
 
     fn factor(&mut self) -> DeviceResult<Self::Pivots> {
-        let (diagonal, matrix) = (self.mirror()?, &self.0);
-        let (queue, size) = (&matrix.queue, matrix.rows);
-        let inverse_pivots = Array::uninitialised(queue, size)?;
-        let scaled = Columns::uninitialised(queue, size, PANEL.min(size))?;
-        let work = Factoring { matrix, diagonal, inverse_pivots, scaled };
-        for first in (0..size).step_by(PANEL) {
-            let end = size.min(first + PANEL);
-            work.factor_columns(first, end)?;
-            work.update([first, end, size])?;
-        }
-        Ok(work.inverse_pivots)
+        let diagonal = self.mirror()?;
+        factor_lower(&self.0.queue, &self.0.entries, &diagonal)
     }
 
     fn solve(&self, pivots: &Self::Pivots, rhs: &Columns) -> DeviceResult<Columns> {
         let mut x = rhs.copied()?;
-        blas::solve_lower(&self.0, false, &mut x)?;
+        assert_eq!(x.rows, pivots.len);
+        Entry::solve_lower(&x.queue, &self.0.entries, x.rows, false, &mut x.entries)?;
         let args = arguments![x, x.rows, pivots, x];
-        // SAFETY: `solve_lower` has checked the sizes.
+        // SAFETY: the sizes are checked above.
         unsafe { x.queue.launch(Kernel::ScaleRows, Shape::rows(x.rows, x.count), &args) }?;
-        blas::solve_lower(&self.0, true, &mut x).map(|()| x)
+        Entry::solve_lower(&x.queue, &self.0.entries, x.rows, true, &mut x.entries).map(|()| x)
     }
 
     fn into_pivoted_lu(mut self) -> DeviceResult<impl Operator<Columns>> {
@@ -89,13 +102,13 @@ impl DenseMatrix<Columns> for Symmetric {
     }
 }
 
-impl Factoring<'_> {
-    fn entry(&self, row: usize, column: usize) -> Address<Complex64> {
-        self.matrix.column(column).offset(row)
+impl<T: Entry> Factoring<'_, T> {
+    fn entry(&self, row: usize, column: usize) -> Address<T> {
+        self.matrix.at(row + column * self.size)
     }
 
-    fn scaled_entry(&self, row: usize, column: usize) -> Address<Complex64> {
-        self.scaled.column(column % PANEL).offset(row)
+    fn scaled_entry(&self, row: usize, column: usize) -> Address<T> {
+        self.scaled.at(row + column % PANEL * self.size)
     }
 
     fn factor_columns(&self, first: usize, end: usize) -> DeviceResult<()> {
@@ -105,7 +118,7 @@ impl Factoring<'_> {
             self.update([first, middle, end])?;
             return self.factor_columns(middle, end);
         }
-        let Columns { ref queue, rows: size, .. } = *self.matrix;
+        let Self { queue, size, .. } = *self;
         let (corner, diagonal, pivots) =
             (self.entry(first, first), self.diagonal.at(first), self.inverse_pivots.at(first));
         let leaf = Shape { threads: [LEAF; 2], block: [LEAF; 2] };
@@ -113,11 +126,11 @@ impl Factoring<'_> {
         // SAFETY: the leaf and the rows under it lie in the matrix. Only the last leaf is narrow.
         unsafe {
             let args = arguments![corner, size, end - first, diagonal, pivots];
-            queue.launch(Kernel::FactorLeaf, leaf, &args)?;
+            queue.launch(T::KERNELS[0], leaf, &args)?;
             if end < size {
                 let scaled = self.scaled_entry(first, first);
                 let args = arguments![corner, size, size - end, pivots, scaled];
-                queue.launch(Kernel::SolveUnderLeaf, under, &args)?;
+                queue.launch(T::KERNELS[1], under, &args)?;
             }
         }
         Ok(())
@@ -125,7 +138,7 @@ impl Factoring<'_> {
 
     /// Takes the factored columns from `first` to `middle` out of those from `middle` to `end`.
     fn update(&self, [first, middle, end]: [usize; 3]) -> DeviceResult<()> {
-        let Columns { ref queue, rows: size, .. } = *self.matrix;
+        let Self { queue, size, .. } = *self;
         let (width, depth) = (end - middle, middle - first);
         let blocks = |row| {
             [self.entry(row, middle), self.entry(row, first), self.scaled_entry(middle, first)]
@@ -133,10 +146,10 @@ impl Factoring<'_> {
         // SAFETY: every block lies in the matrix or the panel.
         unsafe {
             if middle < end {
-                blas::subtract_lower(queue, blocks(middle), [width, depth], size)?;
+                T::subtract_lower(queue, blocks(middle), [width, depth], size)?;
             }
             if end < size {
-                blas::subtract_product(queue, blocks(end), [size - end, width, depth], size)?;
+                T::subtract_product(queue, blocks(end), [size - end, width, depth], size)?;
             }
         }
         Ok(())

@@ -15,6 +15,8 @@ mod memory;
 mod queue;
 mod scene;
 mod sparse;
+mod term_factor;
+mod terms;
 #[cfg(feature = "yardsticks")]
 pub mod yardsticks;
 

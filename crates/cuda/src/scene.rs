@@ -7,7 +7,7 @@ use planarem_linalg::DeviceResult;
 use planarem_mom::Discretisation;
 use planarem_mom::integrals::{
     Cell, Class, FIRST_MOMENT_WEIGHT, HalfRooftop, Interval, KernelTable, Moments, NEAR_RANGE,
-    Neighbour, NodeWeights,
+    Neighbour, NodeWeights, Reach,
 };
 use std::sync::Arc;
 
@@ -19,8 +19,8 @@ pub struct Geometry {
     halves: Array<HalfRooftop>,
     neighbour_starts: Array<u32>,
     neighbours: Array<Neighbour>,
-    classes: Array<Class>,
-    weights: Array<NodeWeights>,
+    pub classes: Array<Class>,
+    pub weights: Array<NodeWeights>,
     octaves: Array<[f64; 2]>,
     /// Last, so that it gives back the arrays above too.
     _lease: PoolLease,
@@ -77,7 +77,7 @@ impl Geometry {
         queue.wait().map(|()| geometry)
     }
 
-    fn scene(&self, intervals: Address<Interval>, near_moments: Address<Moments>) -> Scene {
+    pub fn scene(&self, intervals: Address<Interval>, near_moments: Address<Moments>) -> Scene {
         let z_profiles = self.host.model.z_profiles.len();
         Scene {
             cells: self.cells.start,
@@ -100,8 +100,9 @@ impl Geometry {
         self: &Arc<Self>,
         queue: &Queue,
         table: &KernelTable,
+        reach: Reach,
     ) -> DeviceResult<Reactions> {
-        let count = self.host.near.classes.len();
+        let count = self.host.near.classes_within(reach).len();
         let (intervals, moments) =
             (Array::upload(queue, table.intervals())?, Array::uninitialised(queue, count)?);
         let (samples, impedances) = (
@@ -121,6 +122,8 @@ impl Geometry {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::term_factor::Rows;
+    use crate::terms::TermTable;
     use planarem_mom::integrals::{Current, Field};
     use std::mem::offset_of;
 
@@ -144,6 +147,8 @@ mod tests {
             Current: divergence zeroth first vertical;
             Field: potential zeroth first vertical;
             Scene: cells function_starts halves neighbour_starts neighbours octaves intervals near_moments inverse_unit near_range first_moment_weight nodes profile_pairs;
+            TermTable: classes weights samples polynomials count kernels nodes;
+            Rows: starts places weights;
         };
         let expected = layouts.concat().replace(" \n", "\n");
         assert!(

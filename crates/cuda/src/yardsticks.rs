@@ -1,6 +1,6 @@
 //! What the benchmark holds our kernels against: the device's ceilings, and NVIDIA's libraries.
 
-use crate::blas::{self, ONE, PivotedLu, Scalar};
+use crate::blas::{Entry, ONE, PivotedLu, Scalar};
 use crate::block::Columns;
 use crate::device::Gpu;
 use crate::error::{Checked, require};
@@ -53,7 +53,7 @@ pub fn ceilings(gpu: &Gpu) -> DeviceResult<[f64; 2]> {
     let blocks = [c.start(), a.start(), a.start()];
     // SAFETY: both arrays are SIZE by SIZE.
     let multiply =
-        seconds(queue, |_| unsafe { blas::subtract_product(queue, blocks, [SIZE; 3], SIZE) })?;
+        seconds(queue, |_| unsafe { Complex64::subtract_product(queue, blocks, [SIZE; 3], SIZE) })?;
     // It reads two arrays and writes one.
     let (add, size) = (seconds(queue, |_| c.add_scaled(1.0, &a))?, SIZE as f64);
     Ok([8.0 * size.powi(3) / multiply, 48.0 * size * size / add])
@@ -141,8 +141,7 @@ unsafe fn library_bicgstab(
     let (b, [x, r, p, y, z, v, t]) =
         (rhs.start().cast(), vectors.each_ref().map(|all| all.start().cast()));
     let (zero, left) = (Scalar(Complex64::ZERO), cublasSideMode_t::CUBLAS_SIDE_LEFT);
-    let (one, zero, mut views, mut bytes) =
-        (ONE.pointer().cast(), zero.pointer().cast(), [null_mut(); 4], 0);
+    let (one, zero, mut views, mut bytes) = (ONE.pointer(), zero.pointer(), [null_mut(); 4], 0);
     // SAFETY: every vector has the matrix's size, and every descriptor is destroyed after its last
     // use.
     unsafe {

@@ -1,11 +1,10 @@
 //! The interpolative decomposition: a few rows of a matrix stand for all of them.
 
+use crate::RealMatrix;
 use crate::large::threads_for;
 use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
 use faer::{Accum, Par};
-
-pub type RealMatrix = faer::Mat<f64>;
 
 /// A·Aᵀ.
 pub fn gram(a: &RealMatrix) -> RealMatrix {

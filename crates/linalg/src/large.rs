@@ -7,14 +7,27 @@ use faer::linalg::triangular_solve::{
     solve_unit_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 use faer::perm::Perm;
+use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par};
 use num_complex::Complex64;
+use num_traits::NumAssign;
+use std::ops::Neg;
 
 /// Below this many multiplications, waking other threads costs more than they save.
 const PARALLEL_WORK: usize = 1 << 23;
 
 pub(crate) fn threads_for(multiplications: usize) -> Par {
     if multiplications < PARALLEL_WORK { Par::Seq } else { Par::rayon(0) }
+}
+
+/// A real or complex number, in single or double precision.
+pub trait Number: ComplexField + Copy + NumAssign + Neg<Output = Self> {}
+
+impl<T: ComplexField + Copy + NumAssign + Neg<Output = Self>> Number for T {}
+
+pub(crate) fn add_product<T: Number>(sum: MatMut<T>, scale: T, a: MatRef<T>, b: MatRef<T>) {
+    let threads = threads_for(a.nrows() * a.ncols() * b.ncols() * size_of::<T>() / 16);
+    faer::linalg::matmul::matmul(sum, Accum::Add, a, b, scale, threads);
 }
 
 /// `sum` += `scale`·A·B.
@@ -24,8 +37,7 @@ pub fn multiply_add(
     a: MatRef<Complex64>,
     b: MatRef<Complex64>,
 ) {
-    let threads = threads_for(a.nrows() * a.ncols() * b.ncols());
-    faer::linalg::matmul::matmul(sum, Accum::Add, a, b, scale, threads);
+    add_product(sum, scale, a, b);
 }
 
 /// A·B, of parts of matrices.

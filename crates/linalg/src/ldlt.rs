@@ -4,37 +4,59 @@
 //! and a residual needs no second copy. Without pivoting the caller must check that residual.
 
 use crate::Matrix;
-use crate::large::{multiply_add, threads_for};
+use crate::large::{Number, add_product, multiply_add, threads_for};
 
 use faer::linalg::triangular_solve::{
     solve_unit_lower_triangular_in_place, solve_unit_upper_triangular_in_place,
 };
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{MatMut, MatRef, Par};
-use num_complex::Complex64;
+use faer::{Mat, MatMut, MatRef, Par};
+use num_complex::{Complex32, Complex64};
+use rayon::prelude::*;
 
 /// The panel widths of each level of blocking, outermost first.
 const PANELS: [usize; 3] = [192, 48, 12];
 const TILE: usize = 32;
 
 /// Copies the upper triangle to the lower.
-pub fn mirror_upper(matrix: &mut Matrix) {
+pub fn mirror_upper<T: Number>(mut matrix: MatMut<T>) {
     let size = matrix.nrows();
-    for left in (0..size).step_by(TILE) {
-        for top in (left..size).step_by(TILE) {
-            for column in left..size.min(left + TILE) {
-                for row in top.max(column + 1)..size.min(top + TILE) {
-                    matrix[(row, column)] = matrix[(column, row)];
-                }
-            }
+    if size <= TILE {
+        for column in 0..size {
+            (column + 1..size).for_each(|row| matrix[(row, column)] = matrix[(column, row)]);
         }
+        return;
+    }
+    let half = (size / 2).next_multiple_of(TILE);
+    let (top, above, below, bottom) = matrix.split_at_mut(half, half);
+    let strips = below.par_col_chunks_mut(TILE).zip(above.rb().par_row_chunks(TILE));
+    strips.with_min_len(1 + 4096 / half).for_each(|(mut to, from)| {
+        for (row, own) in to.rb_mut().row_iter_mut().zip(from.col_iter()) {
+            row.iter_mut().zip(own.iter()).for_each(|(to, from)| *to = *from);
+        }
+    });
+    mirror_upper(top);
+    mirror_upper(bottom);
+}
+
+/// L and D in place of the lower triangle, in single precision.
+pub fn factor_single(matrix: MatMut<Complex32>) {
+    factor_lower(matrix, &PANELS);
+}
+
+/// Overwrites X with L⁻¹·X or L⁻ᵀ·X, from what [`factor_single`] left.
+pub fn substitute(factored: MatRef<Complex32>, is_transposed: bool, x: MatMut<Complex32>) {
+    let threads = threads_for(factored.nrows().pow(2) * x.ncols().max(8) / 2);
+    match is_transposed {
+        false => solve_unit_lower_triangular_in_place(factored, x, threads),
+        true => solve_unit_upper_triangular_in_place(factored.transpose(), x, threads),
     }
 }
 
 /// Writes L below the diagonal and returns D. The upper triangle is unchanged.
 pub fn factor_symmetric(matrix: &mut Matrix) -> Vec<Complex64> {
     let mut diagonal: Vec<_> = (0..matrix.nrows()).map(|i| matrix[(i, i)]).collect();
-    mirror_upper(matrix);
+    mirror_upper(matrix.as_mut());
     factor_lower(matrix.as_mut(), &PANELS);
     for (i, entry) in diagonal.iter_mut().enumerate() {
         std::mem::swap(entry, &mut matrix[(i, i)]);
@@ -59,11 +81,11 @@ pub fn inverse_factor(mut matrix: Matrix) -> (Matrix, Vec<Complex64>) {
     (inverse, (0..size).map(|i| matrix[(i, i)]).collect())
 }
 
-fn factor_lower(mut rest: MatMut<Complex64>, panels: &[usize]) {
+fn factor_lower<T: Number>(mut rest: MatMut<T>, panels: &[usize]) {
     let Some((&panel, inner_panels)) = panels.split_first() else {
         return factor_unblocked(rest);
     };
-    let mut scratch = Matrix::zeros(rest.nrows().saturating_sub(panel), panel);
+    let mut scratch = Mat::zeros(rest.nrows().saturating_sub(panel), panel);
     while rest.nrows() > panel {
         let (mut corner, _, mut below, mut trailing) = rest.split_at_mut(panel, panel);
         factor_lower(corner.rb_mut(), inner_panels);
@@ -71,7 +93,7 @@ fn factor_lower(mut rest: MatMut<Complex64>, panels: &[usize]) {
         let threads = threads_for(height * panel * panel);
         solve_unit_lower_triangular_in_place(corner.rb(), below.rb_mut().transpose_mut(), threads);
         for column in 0..panel {
-            let reciprocal = corner[(column, column)].inv();
+            let reciprocal = T::recip_impl(&corner[(column, column)]);
             let entries = below.rb_mut().col_mut(column).iter_mut();
             for (entry, kept) in entries.zip(scratch.col_as_slice_mut(column)) {
                 *kept = *entry;
@@ -86,11 +108,11 @@ fn factor_lower(mut rest: MatMut<Complex64>, panels: &[usize]) {
 
 /// The lower triangle of `sum` −= A·Bᵀ. faer's triangular product will not do: with AVX2 it also
 /// writes above the diagonal, where the matrix is kept.
-fn subtract_lower(mut sum: MatMut<Complex64>, a: MatRef<Complex64>, b: MatRef<Complex64>) {
+fn subtract_lower<T: Number>(mut sum: MatMut<T>, a: MatRef<T>, b: MatRef<T>) {
     let size = sum.nrows();
     if size <= TILE {
-        let mut square = Matrix::zeros(size, size);
-        multiply_add(square.as_mut(), Complex64::ONE, a, b.transpose());
+        let mut square = Mat::zeros(size, size);
+        add_product(square.as_mut(), T::one(), a, b.transpose());
         for column in 0..size {
             (column..size).for_each(|row| sum[(row, column)] -= square[(row, column)]);
         }
@@ -99,7 +121,7 @@ fn subtract_lower(mut sum: MatMut<Complex64>, a: MatRef<Complex64>, b: MatRef<Co
     let half = (size / 2).next_multiple_of(TILE);
     let ((a_top, a_bottom), (b_top, b_bottom)) = (a.split_at_row(half), b.split_at_row(half));
     let (top, _, below, bottom) = sum.split_at_mut(half, half);
-    multiply_add(below, -Complex64::ONE, a_bottom, b_top.transpose());
+    add_product(below, -T::one(), a_bottom, b_top.transpose());
     let top = || subtract_lower(top, a_top, b_top);
     let bottom = || subtract_lower(bottom, a_bottom, b_bottom);
     match threads_for(size * size * a.ncols()) {
@@ -108,10 +130,10 @@ fn subtract_lower(mut sum: MatMut<Complex64>, a: MatRef<Complex64>, b: MatRef<Co
     };
 }
 
-fn factor_unblocked(mut matrix: MatMut<Complex64>) {
+fn factor_unblocked<T: Number>(mut matrix: MatMut<T>) {
     let size = matrix.nrows();
     for pivot in 0..size {
-        let reciprocal = matrix[(pivot, pivot)].inv();
+        let reciprocal = T::recip_impl(&matrix[(pivot, pivot)]);
         for column in pivot + 1..size {
             let multiplier = matrix[(column, pivot)] * reciprocal;
             for row in column..size {

@@ -11,19 +11,25 @@ mod large;
 mod ldlt;
 mod multifrontal;
 mod orthogonal;
+mod real;
 mod small;
 mod symmetric_blocks;
 
 pub use block::{Block, DeviceError, DeviceResult, Operator, Product, with_offsets};
 pub use dissection::{Dissection, Rows};
 pub use gmres::{Cycle, gmres};
-pub use interpolative::{RealMatrix, gram, skeleton};
+pub use interpolative::{gram, skeleton};
 pub use large::{PivotedLu, multiplied, multiply_add};
 pub use ldlt::{
-    factor_symmetric, inverse_factor, mirror_upper, solve_symmetric, symmetric_product,
+    factor_single, factor_symmetric, inverse_factor, mirror_upper, solve_symmetric, substitute,
+    symmetric_product,
 };
 pub use multifrontal::SparseFactors;
 pub use orthogonal::orthonormal_extension;
+pub use real::{
+    RealMatrix, RealView, Singles, append, from_parts, mixed_product, parts_of, real_product,
+    single_product,
+};
 pub use small::{
     all_stacked, eigen, inverse, joined, least_squares, noise, product, singular_values, solve,
     stacked, symmetric_eigen, transposed_product,
@@ -36,3 +42,6 @@ pub use faer::Scale;
 /// A dense complex matrix, stored by columns.
 pub type Matrix = faer::Mat<num_complex::Complex64>;
 pub type MatrixView<'a> = faer::MatRef<'a, num_complex::Complex64>;
+/// In single precision.
+pub type SingleMatrix = faer::Mat<num_complex::Complex32>;
+pub type SingleView<'a> = faer::MatMut<'a, num_complex::Complex32>;

@@ -3,7 +3,7 @@
 use crate::diagnostic::Diagnostic;
 use crate::integrals::{Cell, Element, Field, KernelTable, MetalImpedances, NearPairs, Sources};
 use crate::model::Model;
-use crate::ports::{Feed, FeedPlan, Modes, PeriodicLine, PortBlocks};
+use crate::ports::{Feed, FeedPlan, Modes, PeriodicLine, PortBlocks, PortWaves};
 use crate::sections::{SectionMatrix, SectionModel};
 use planarem_geometry::Rect;
 use planarem_green::{FarWave, PairTable, RadialGrid, far_wavenumber, stitch, tabulate};
@@ -59,6 +59,7 @@ impl Discretisation {
         // 0 for the mesh, and from 1 for the feeds, whose periodic lines give their self-reactions.
         let owner = |cell: usize| feeds.partition_point(|feed| feed.first_cell <= cell);
         let near = NearPairs::new(&elements, &grid, |a, b| owner(a) == 0 || owner(a) != owner(b));
+        let near = near.with_feeds(mesh.len());
         let sides = mesh.iter().map(|cell| cell.size.max_element());
         Self {
             feeds,
@@ -89,13 +90,16 @@ impl Discretisation {
     }
 
     pub fn kernels(&self, frequency: f64) -> Result<KernelTable, Diagnostic> {
-        let tables = self.tables(&self.model.stack, frequency)?;
-        Ok(KernelTable::new(
+        Ok(self.interpolated(&self.tables(&self.model.stack, frequency)?, frequency))
+    }
+
+    pub fn interpolated(&self, tables: &[PairTable], frequency: f64) -> KernelTable {
+        KernelTable::new(
             self.grid.clone(),
             frequency,
-            &tables,
+            tables,
             self.metal_impedances(frequency).into(),
-        ))
+        )
     }
 
     pub fn metal_impedances(&self, frequency: f64) -> MetalImpedances {
@@ -134,6 +138,11 @@ impl Discretisation {
     ) -> DeviceResult<PortBlocks<Matrix>> {
         let Model { basis, sources, .. } = &*self.model;
         PortBlocks::new(basis, &sources.solved, &self.feeds, modes, &feed_fields, &mesh_fields)
+    }
+
+    /// Columns of `schur_complement` beyond the ports' count as further ports.
+    pub fn deembed(&self, modes: &[Modes], schur_complement: &Matrix, frequency: f64) -> PortWaves {
+        PortWaves::deembed(&self.feeds, modes, &self.model.sources, schur_complement, frequency)
     }
 
     /// A warning for each port whose mode is not bound, or not alone. `modes` are those of each feed,

@@ -21,6 +21,7 @@ mod scales;
 pub mod sections;
 pub mod simd;
 mod simplify;
+pub mod symmetry;
 mod validity;
 
 pub use accuracy::{Accuracy, Aspect, MeshSettings, Policy};

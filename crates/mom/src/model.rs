@@ -9,6 +9,7 @@ use crate::integrals::{Cell, Element};
 use crate::ports::{self, CrossSection, FeedPlan, Placement, SourcePorts};
 use crate::sections::{Section, Shape, Shapes};
 use crate::simplify::{Prepared, Simplified, prepare};
+use crate::symmetry::Mirror;
 use crate::{meshing, scales, validity};
 use planarem_geometry::{Quad, Rect, Ring, Vector};
 use planarem_green::ZProfile;
@@ -37,6 +38,8 @@ pub struct Model {
     pub sources: SourcePorts,
     pub elements: Vec<Element>,
     pub basis: Basis,
+    /// Those that the solver may use.
+    pub mirrors: Vec<Mirror>,
     pub bounds: Rect,
     pub warnings: Vec<Diagnostic>,
     pub simplified: Vec<Simplified>,
@@ -165,6 +168,7 @@ impl Model {
             screening: to_plane.reduce(f64::max).unwrap_or(largest_cell),
             feeds: FeedPlan::all(&feeds, &circuit.stack, top, &cells, bounds),
             sources,
+            mirrors: Mirror::all(&elements, &basis),
             elements,
             basis,
             bounds,

@@ -4,7 +4,7 @@ use crate::backend::{Backend, SparseMatrix, StoredMatrix};
 use crate::sparse::{Preconditioner, PreconditionerPattern, SparsePattern};
 use planarem_linalg::{Block, DeviceResult, Matrix, Operator};
 use planarem_mom::Discretisation;
-use planarem_mom::integrals::{Current, Field, KernelTable, Sources};
+use planarem_mom::integrals::{Current, Field, KernelTable, Reach, Sources};
 use std::sync::Arc;
 
 /// Z as a solver applies it.
@@ -33,7 +33,12 @@ impl<'a, B: Backend> Assembly<'a, B> {
         discretisation: &'a Discretisation,
         table: Arc<KernelTable>,
     ) -> DeviceResult<Self> {
-        Ok(Self { backend, discretisation, reactions: backend.reactions(&table)?, table })
+        Ok(Self {
+            backend,
+            discretisation,
+            reactions: backend.reactions(&table, Reach::All)?,
+            table,
+        })
     }
 
     /// The same cells with other kernels.
@@ -89,7 +94,7 @@ impl<'a, B: Backend> Assembly<'a, B> {
     }
 
     /// `currents` are on every cell of the mesh.
-    fn mesh_fields(&self, currents: &[Current]) -> DeviceResult<Vec<Field>> {
+    pub fn mesh_fields(&self, currents: &[Current]) -> DeviceResult<Vec<Field>> {
         let cells: Vec<_> = (0..self.discretisation.model.cells() as u32).collect();
         self.fields(Sources { cells: &cells, currents })
     }

@@ -2,10 +2,13 @@
 //!
 //! Each operation returns a value that owns its state, so no call depends on an earlier one.
 
+use crate::reduced::LoopTree;
 use crate::sparse::{Preconditioner, SparsePattern};
-use num_complex::Complex64;
-use planarem_linalg::{Block, BlockLayout, DeviceResult, Matrix, Operator, SymmetricBlocks};
-use planarem_mom::integrals::{Field, KernelTable, Sources};
+use num_complex::{Complex32, Complex64};
+use planarem_linalg::{
+    Block, BlockLayout, DeviceResult, Matrix, Operator, SingleMatrix, Singles, SymmetricBlocks,
+};
+use planarem_mom::integrals::{Field, KernelTable, Potential, Reach, Sources, TermTable};
 use planarem_mom::{Basis, Discretisation};
 use std::sync::Arc;
 
@@ -17,6 +20,11 @@ pub trait Device {
     /// The memory that is free on a device that has its own.
     fn free_bytes(&self) -> Option<u64>;
 
+    /// The peak rates of a GPU.
+    fn flops(&self) -> Flops {
+        Flops::H100
+    }
+
     /// Puts a discretisation on the device, for `count` frequencies to be solved at once.
     fn backends(
         &self,
@@ -25,17 +33,29 @@ pub trait Device {
     ) -> DeviceResult<Vec<Self::Backend>>;
 }
 
+/// Real operations per second. In double precision most GPUs do a 32nd or a 64th of those in single.
+#[derive(Clone, Copy, Debug)]
+pub struct Flops {
+    pub single: f64,
+    pub double: f64,
+}
+
+impl Flops {
+    /// The card that the forecast is fitted to.
+    pub const H100: Self = Self { single: 67e12, double: 33.5e12 };
+}
+
 /// One discretisation on one device.
-pub trait Backend: Send + 'static {
+pub trait Backend: Send + Sync + 'static {
     type Block: Block;
     /// A kernel table, with the moments of the near pairs of cells.
     type Reactions;
-    type Dense: DenseMatrix<Self::Block> + Send;
+    type Dense: DenseMatrix<Self::Block> + Send + Sync;
     type Sparse: SparseMatrix<Self::Block>;
 
     fn upload(&self, vectors: Matrix) -> DeviceResult<Self::Block>;
 
-    fn reactions(&self, table: &Arc<KernelTable>) -> DeviceResult<Self::Reactions>;
+    fn reactions(&self, table: &Arc<KernelTable>, reach: Reach) -> DeviceResult<Self::Reactions>;
 
     /// The fields on the first `observers` cells, by cell and function.
     fn fields(
@@ -65,6 +85,45 @@ pub trait Backend: Send + 'static {
         reactions: &Self::Reactions,
         pattern: &Arc<BlockPattern>,
     ) -> DeviceResult<SymmetricBlocks>;
+
+    /// The terms of both potentials, for each class of symmetry.
+    fn terms(&self, potentials: [TermsToFill; 2]) -> DeviceResult<Vec<Box<dyn TermMatrices>>>;
+}
+
+/// Entry (i, j) of a class is the sum over the reflections of function i against the image of j, each with the
+/// reflection's [`parity`](planarem_mom::symmetry::parity).
+#[derive(Clone, Copy)]
+pub struct TermsToFill<'a> {
+    pub tables: &'a [TermTable],
+    /// By reflection. The first holds the functions themselves.
+    pub images: &'a [Basis],
+}
+
+/// Real symmetric matrices in single precision: formulation.md (R1).
+pub trait TermMatrices: Send + Sync {
+    /// By row and term.
+    fn diagonal(&self, potential: Potential) -> DeviceResult<Singles>;
+
+    /// Each term times `x`: by row, and by column of `x` and term.
+    fn products(&self, potential: Potential, x: &Singles) -> DeviceResult<Singles>;
+
+    /// L and D of a sum of the terms, without pivoting.
+    fn factor(&self, sum: Combination) -> DeviceResult<(Box<dyn SingleFactor>, Vec<Complex32>)>;
+}
+
+/// Z of one frequency, in the basis of `tree`.
+#[derive(Clone, Copy)]
+pub struct Combination<'a> {
+    /// By potential and term.
+    pub coefficients: [&'a [Complex32]; 2],
+    /// What is added to the vector potential's upper triangle, at distinct rows and columns.
+    pub surfaces: &'a [([u32; 2], Complex32)],
+    pub tree: &'a LoopTree,
+}
+
+pub trait SingleFactor: Send + Sync {
+    /// Overwrites X with L⁻¹·X or L⁻ᵀ·X.
+    fn substitute(&self, is_transposed: bool, x: &mut SingleMatrix) -> DeviceResult<()>;
 }
 
 /// Some functions on the mesh in groups, and the pairs of groups whose reactions are wanted.
@@ -82,7 +141,7 @@ pub trait StoredMatrix<V>: Operator<V> {
 /// A complex symmetric matrix in the upper triangle of a square, with room for a factor below.
 pub trait DenseMatrix<V>: StoredMatrix<V> {
     /// D of L·D·Lᵀ.
-    type Pivots: Send;
+    type Pivots: Send + Sync;
 
     /// Writes L without pivoting, and keeps the matrix.
     fn factor(&mut self) -> DeviceResult<Self::Pivots>;

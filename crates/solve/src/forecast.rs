@@ -3,6 +3,7 @@
 //! The rates are fitted to the examples and to real layouts, for a core of a Xeon (Sapphire Rapids).
 //! docs/performance.md has the errors.
 
+use crate::backend::Flops;
 use crate::hierarchical::Tree;
 use planarem_mom::Model;
 use planarem_mom::integrals::NearPairs;
@@ -19,9 +20,10 @@ const CUDA_BYTES: f64 = 100e6;
 const THREAD_SCALING: f64 = 0.85;
 /// Real operations per second in a factorisation.
 const CORE_FLOPS: f64 = 40e9;
-const GPU_FLOPS: f64 = 35e12;
-/// How many cores a GPU is worth in a fill.
-const GPU_CORES_IN_FILL: f64 = 500.0;
+/// So many of a GPU's operations per second are worth a core in a fill.
+const GPU_FLOPS_PER_CORE: f64 = 67e9;
+/// Of a fill of the terms: the pairs' geometry is in double precision.
+const DOUBLE_SHARE_OF_TERMS: f64 = 0.1;
 
 /// At each frequency, for each pair of cells across a feed.
 const MODE_SECONDS: f64 = 1.7e-5;
@@ -40,6 +42,13 @@ const TABLE_BYTES: f64 = 3.4e5;
 const REUSE_SECONDS: f64 = 3.7e-8;
 const COLUMN_SECONDS: f64 = 3.8e-6;
 const COLUMN_BYTES: f64 = 240.0;
+
+/// Of the reduced solver: its terms, and those for each radian that the band spans across the layout.
+const TERMS: [f64; 2] = [7.0, 0.35];
+const MOST_TERMS: f64 = 64.0;
+/// For each byte of the terms and the factor, and for each entry of their products with the space.
+const STORED_SECONDS: f64 = 1.5e-9;
+const SPACE_SECONDS: f64 = 2e-9;
 
 /// Of the hierarchical solver, for each unknown: the skeletons, and the sums up and down the tree at each
 /// frequency.
@@ -90,8 +99,16 @@ const GENERAL: MeshRates =
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
     Dense,
+    /// Dense too, in mixed precision.
+    Reduced,
     Thresholded,
     Hierarchical,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    Double,
+    Mixed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +121,11 @@ pub enum Processor {
 pub struct Workload {
     pub solves: usize,
     pub threads: usize,
-    pub processor: Processor,
+    /// `None` for the CPU.
+    pub gpu: Option<Flops>,
+    pub band: [f64; 2],
+    /// Whether the mesh's mirrors may be used.
+    pub is_folded: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -161,40 +182,38 @@ impl CostModel {
     pub fn forecast(&self, method: Method, work: Workload) -> Forecast {
         let rates = if self.model.is_manhattan() { MANHATTAN } else { GENERAL };
         let mut team = (work.threads.max(1) as f64).powf(THREAD_SCALING);
-        let (solves, is_on_gpu) = (work.solves as f64, work.processor == Processor::Gpu);
+        let solves = work.solves as f64;
         let of_method = match method {
-            Method::Dense | Method::Thresholded => self.dense(solves, rates, is_on_gpu),
+            Method::Dense | Method::Thresholded => self.dense(solves, rates, work.gpu),
+            Method::Reduced => self.reduced(work, rates),
             Method::Hierarchical => {
                 team = team.min((self.model.unknowns() as f64 / UNKNOWNS_IN_TEAM).sqrt().max(2.0));
                 self.hierarchical(solves, rates)
             }
         };
-        let parts = [self.kernels(solves), self.feeds(solves, rates), of_method];
+        let parts = [self.kernels(solves, method), self.feeds(solves, rates), of_method];
         let sum = |of: fn(&Cost) -> f64| parts.iter().map(of).sum::<f64>();
-        let cores = if is_on_gpu { GPU_CORES_IN_FILL } else { team };
+        let cores = work.gpu.map_or(team, |flops| flops.double / GPU_FLOPS_PER_CORE);
         Forecast {
             method,
             seconds: sum(|own| own.host_seconds) / team
                 + sum(|own| own.fill_seconds) / cores
                 + sum(|own| own.device_seconds),
             host_bytes: (PROGRAM_BYTES + sum(|own| own.shared_bytes + own.worker_bytes)) as u64,
-            device_bytes: if is_on_gpu {
-                (CUDA_BYTES + sum(|own| own.device_bytes)) as u64
-            } else {
-                0
-            },
+            device_bytes: work.gpu.map_or(0, |_| (CUDA_BYTES + sum(|own| own.device_bytes)) as u64),
             worker_bytes: sum(|own| own.worker_bytes) as u64,
         }
     }
 
     /// Green's tables, and the integrals of the near pairs.
-    fn kernels(&self, solves: f64) -> Cost {
+    fn kernels(&self, solves: f64, method: Method) -> Cost {
+        let evaluations = if method == Method::Reduced { 2.0 } else { solves };
         let tables = (self.model.z_profiles.len() * (self.model.z_profiles.len() + 1) / 2) as f64;
         let [weights, moments] =
             [NEAR_BYTES, NEAR_BYTES_PER_SOLVE].map(|own| self.of_near_pairs(own));
         Cost {
             host_seconds: solves * tables * TABLE_SECONDS + self.of_near_pairs(NEAR_SECONDS),
-            fill_seconds: solves * self.of_near_pairs(NEAR_SECONDS_PER_SOLVE),
+            fill_seconds: evaluations * self.of_near_pairs(NEAR_SECONDS_PER_SOLVE),
             shared_bytes: weights,
             worker_bytes: moments + tables * TABLE_BYTES,
             device_bytes: weights + moments,
@@ -216,7 +235,7 @@ impl CostModel {
         cost
     }
 
-    fn dense(&self, solves: f64, rates: MeshRates, is_on_gpu: bool) -> Cost {
+    fn dense(&self, solves: f64, rates: MeshRates, gpu: Option<Flops>) -> Cost {
         let (unknowns, columns) = (self.model.unknowns() as f64, self.model.columns() as f64);
         let (entries, flops) = (unknowns * unknowns, 4.0 / 3.0 * unknowns.powi(3));
         let mut cost = Cost {
@@ -226,13 +245,60 @@ impl CostModel {
             device_bytes: COMPLEX_BYTES * entries,
             ..Cost::default()
         };
-        if is_on_gpu {
-            cost.device_seconds = solves * flops / GPU_FLOPS;
+        if let Some(gpu) = gpu {
+            cost.device_seconds = solves * flops / gpu.double;
         } else {
             // Of many frequencies, most reuse a factor.
             cost.host_seconds +=
                 solves.sqrt() * flops / CORE_FLOPS + solves * REUSE_SECONDS * entries;
             cost.worker_bytes += COMPLEX_BYTES * entries;
+        }
+        cost
+    }
+
+    /// About how many terms each potential has.
+    fn terms(&self, Workload { solves, band: [low, high], .. }: Workload) -> f64 {
+        let radians = self.model.densest_wavenumber(high - low) * self.model.bounds.size().length();
+        (TERMS[0] + TERMS[1] * radians).min(2.0 * solves as f64)
+    }
+
+    /// The entries of one term of each potential, and of a factor.
+    fn entries(&self, work: Workload) -> [f64; 3] {
+        let classes = if work.is_folded { f64::from(1 << self.model.mirrors.len()) } else { 1.0 };
+        let [unknowns, cells] =
+            [self.model.unknowns(), self.model.cells()].map(|n| (n as f64).powi(2) / classes);
+        [unknowns / 2.0, cells / 2.0, unknowns]
+    }
+
+    /// How many terms fit into so many more bytes than the forecast's.
+    pub(crate) fn most_terms(&self, work: Workload, spare_bytes: u64) -> usize {
+        let [currents, charges, _] = self.entries(work);
+        (self.terms(work) + spare_bytes as f64 / (4.0 * (currents + charges)))
+            .ceil()
+            .min(MOST_TERMS) as usize
+    }
+
+    fn reduced(&self, work: Workload, rates: MeshRates) -> Cost {
+        let ([currents, charges, factor], terms) = (self.entries(work), self.terms(work));
+        let (unknowns, drives) = (self.model.unknowns() as f64, (self.model.columns() + 2) as f64);
+        let (stored, solves) = (terms * (currents + charges), work.solves as f64);
+        let vectors = drives * (4.0 + 2.0 * terms);
+        let flops = 4.0 / 3.0 * factor * factor / unknowns + 4.0 * stored * vectors;
+        let bytes = 4.0 * stored + 8.0 * (factor + 2.0 * charges);
+        let mut cost = Cost {
+            host_seconds: (solves + terms) * SPACE_SECONDS * unknowns * vectors * terms,
+            fill_seconds: 2.0 * rates.fill_seconds * factor * (terms / 16.0).ceil(),
+            shared_bytes: unknowns * vectors * (6.0 * terms + 40.0),
+            worker_bytes: COLUMN_BYTES * unknowns * drives,
+            device_bytes: bytes,
+            ..Cost::default()
+        };
+        if let Some(gpu) = work.gpu {
+            cost.device_seconds = (flops + cost.fill_seconds * GPU_FLOPS_PER_CORE) / gpu.single;
+            cost.fill_seconds *= DOUBLE_SHARE_OF_TERMS;
+        } else {
+            cost.host_seconds += flops / (2.0 * CORE_FLOPS) + STORED_SECONDS * bytes;
+            cost.shared_bytes += bytes;
         }
         cost
     }
@@ -254,24 +320,27 @@ impl CostModel {
     }
 
     /// How many frequencies are worth solving at once.
-    pub(crate) fn concurrency(&self, work: Workload) -> usize {
+    pub(crate) fn concurrency(&self, method: Method, work: Workload) -> usize {
         let unknowns = self.model.unknowns().max(1);
-        match work.processor {
-            Processor::Cpu => work.threads / (unknowns / UNKNOWNS_PER_THREAD).max(1),
+        match work.gpu {
+            // Only the tables and the ports are the workers'.
+            _ if method == Method::Reduced => work.threads.min(2 * MOST_STREAMS),
+            None => work.threads / (unknowns / UNKNOWNS_PER_THREAD).max(1),
             // The host's part of each frequency needs a thread.
-            Processor::Gpu => {
-                (UNKNOWNS_THAT_FILL_A_GPU / unknowns).min(work.threads).min(MOST_STREAMS)
-            }
+            Some(_) => (UNKNOWNS_THAT_FILL_A_GPU / unknowns).min(work.threads).min(MOST_STREAMS),
         }
     }
 
     /// How many steps of a triangular solve and a product take as long as a factorisation.
-    pub(crate) fn steps_per_factor(&self, processor: Processor) -> usize {
-        match processor {
+    pub(crate) fn steps_per_factor(&self, method: Method, gpu: Option<Flops>) -> usize {
+        match gpu {
+            _ if method == Method::Reduced => 8 + self.model.unknowns() / 400,
             // A step on few columns is bound by memory, and costs as much as one on four.
-            Processor::Cpu => self.model.unknowns() / (16 * self.model.columns().max(4)),
+            None => self.model.unknowns() / (16 * self.model.columns().max(4)),
             // A triangular solve is a long chain of small steps, which suits a GPU badly.
-            Processor::Gpu => self.model.unknowns() / 2000,
+            Some(flops) => {
+                (self.model.unknowns() as f64 / 2000.0 * Flops::H100.double / flops.double) as usize
+            }
         }
     }
 }

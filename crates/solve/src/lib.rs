@@ -1,7 +1,7 @@
 //! Internal to planarem: solves a discretisation on a device, one frequency after another.
 //!
 //! [`select`] chooses the method and the device from a [`CostModel`], and a [`Solver`] runs them.
-//! Each method has a module (`dense`, `hierarchical`, `thresholded`), and is written once against
+//! Each method has a module (`dense`, `reduced`, `hierarchical`, `thresholded`), and is written once against
 //! [`backend::Backend`]. `docs/formulation.md` has the equations, under "Solving".
 
 mod assembly;
@@ -14,6 +14,7 @@ mod history;
 mod low_frequency;
 pub mod post;
 mod probes;
+pub mod reduced;
 mod select;
 mod solver;
 pub mod sparse;
@@ -24,7 +25,7 @@ mod timings;
 mod worker;
 
 pub use cpu::Cpu;
-pub use forecast::{CostModel, Forecast, Method, Processor, Workload};
+pub use forecast::{CostModel, Forecast, Method, Precision, Processor, Workload};
 pub use select::{DeviceReason, Refusal, Request, Selection, fastest_on_cpu, select, workers};
 pub use solver::{Schedule, Solver, Statistics};
 pub use thresholded::Thresholding;

@@ -1,11 +1,13 @@
 //! Solves given frequencies by the chosen method, several at once where that is faster.
 
 use crate::backend::Device;
-use crate::forecast::Method;
+use crate::cpu::Cpu;
+use crate::forecast::{Method, Precision};
 use crate::hierarchical::{Hierarchy, Outline};
 use crate::history::History;
 use crate::post::{Loads, Response};
 use crate::probes::{self, Probes};
+use crate::reduced::{Driver, Limits, MOST_EXPECTED, Outcome, Sample};
 use crate::sparse::SparsePattern;
 use crate::thresholded::Thresholding;
 use crate::timings::{Phase, Timings};
@@ -18,6 +20,7 @@ use rayon::prelude::*;
 use std::sync::Arc;
 
 /// How a device is to be used.
+#[derive(Clone)]
 pub struct Schedule {
     pub method: Method,
     /// How many frequencies are solved at once.
@@ -27,6 +30,8 @@ pub struct Schedule {
     pub thresholding: Thresholding,
     /// If the method is the hierarchical one.
     pub(crate) outline: Option<Outline>,
+    /// If it is the reduced one, with the band.
+    pub(crate) reduced: Option<(Limits, [f64; 2])>,
 }
 
 /// What a solver has done so far.
@@ -34,7 +39,13 @@ pub struct Schedule {
 pub struct Statistics {
     /// `Dense` in place of `Thresholded` where no threshold was found.
     pub method: Method,
-    /// Unless the method is `Dense`.
+    /// `Mixed` if any frequency was solved so.
+    pub precision: Precision,
+    /// The axes along which mirrors have split Z.
+    pub mirrors: Vec<usize>,
+    /// Whether the CPU has taken over from a GPU.
+    pub has_left_gpu: bool,
+    /// Of the iterative methods.
     pub most_iterations: Option<usize>,
     /// The entries that thresholding keeps, and the ΔS that it causes before any correction.
     pub threshold: Option<(Arc<SparsePattern>, f64)>,
@@ -45,7 +56,14 @@ pub struct Statistics {
 pub struct Solver {
     discretisation: Arc<Discretisation>,
     strategy: Strategy,
+    /// It leaves to the strategy what it cannot solve. It goes before the workers, which give its memory back.
+    reduced: Option<Driver>,
     workers: Vec<Box<dyn Worker>>,
+    is_folded: bool,
+    has_reduced: bool,
+    /// For the CPU, while that may take over.
+    spare: Option<Schedule>,
+    has_left_gpu: bool,
     history: History,
     probes: Option<Probes>,
     /// At the band's lowest frequency, which serves all below it, and at its highest.
@@ -82,6 +100,13 @@ impl Solver {
         let mut solver = Self {
             workers: workers.collect(),
             strategy: hierarchy?.map_or(Strategy::Dense, |own| Strategy::Hierarchical(own.into())),
+            reduced: schedule
+                .reduced
+                .map(|(limits, band)| Driver::new(discretisation.clone(), limits, band)),
+            is_folded: schedule.reduced.is_some_and(|own| own.0.is_folded),
+            has_reduced: false,
+            spare: None,
+            has_left_gpu: false,
             discretisation,
             history: History::default(),
             probes: None,
@@ -94,6 +119,51 @@ impl Solver {
             solver.calibrate(schedule.thresholding)?;
         }
         Ok(solver)
+    }
+
+    /// If the device fails, now or later, the CPU goes on with the `spare` schedule.
+    pub(crate) fn with_spare(
+        discretisation: Arc<Discretisation>,
+        device: &impl Device,
+        schedule: &Schedule,
+        spare: Option<Schedule>,
+    ) -> Result<Self, Diagnostic> {
+        match Self::new(discretisation.clone(), device, schedule) {
+            Ok(solver) => Ok(Self { spare, ..solver }),
+            Err(error) => Self::after(error, discretisation, spare),
+        }
+    }
+
+    /// The CPU's solver, if `error` is a device's and there is a `spare`.
+    fn after(
+        error: Diagnostic,
+        discretisation: Arc<Discretisation>,
+        spare: Option<Schedule>,
+    ) -> Result<Self, Diagnostic> {
+        let is_of_device = matches!(error.code, Code::DeviceFailed | Code::GpuOutOfMemory);
+        let Some(spare) = spare.filter(|_| is_of_device) else { return Err(error) };
+        let mut solver = Self::new(discretisation, &Cpu, &spare)?;
+        let cause = format!("the CPU took over from the GPU: {}", error.cause);
+        let remedy =
+            "the result is as good; to save the time, free the GPU's memory or use --device cpu";
+        solver.pending_warnings.push(Diagnostic::new(Code::GpuFellBack, cause, remedy));
+        Ok(Self { has_left_gpu: true, ..solver })
+    }
+
+    /// Does `work`, and again on the CPU if that is to take over.
+    fn surviving<T>(
+        &mut self,
+        work: impl Fn(&mut Self) -> Result<T, Diagnostic>,
+    ) -> Result<T, Diagnostic> {
+        work(self).or_else(|error| {
+            let solver = Self::after(error, self.discretisation.clone(), self.spare.clone())?;
+            let failed = std::mem::replace(self, solver);
+            self.timings.merge(&failed.timings);
+            if failed.probes.is_some() {
+                (self.probes, self.at_ends) = (failed.probes, failed.at_ends);
+            }
+            work(self)
+        })
     }
 
     fn calibrate(&mut self, settings: Thresholding) -> Result<(), Diagnostic> {
@@ -115,18 +185,30 @@ impl Solver {
     /// Adds the probes' responses to later solutions, for a search for the resonances in `band`.
     /// `references` are the ohms that the ports are ended in.
     pub fn start_probing(&mut self, band: [f64; 2], references: &[f64]) -> Result<(), Diagnostic> {
-        let Self { discretisation, workers, .. } = self;
-        let frequency = probes::centre(band).max(discretisation.model.band[0]);
-        let voltages = self.timings.time(Phase::Setup, || workers[0].probes(frequency))?;
+        let frequency = probes::centre(band).max(self.discretisation.model.band[0]);
+        let voltages = self
+            .surviving(|own| own.timings.time(Phase::Setup, || own.workers[0].probes(frequency)))?;
         self.probes = Some(Probes::new(voltages, band[1], references));
         // A calibration has solved the top frequency without them.
         self.at_ends[1] = None;
         Ok(())
     }
 
-    /// How many frequencies are solved at once.
-    pub fn batch(&self) -> usize {
+    /// Tells, before any solve, the frequencies that will come first, and whether others will come between them.
+    pub fn expect(&mut self, frequencies: &[f64], is_continuous: bool) {
+        if let Some(reduced) = self.reduced.as_mut().filter(|_| !frequencies.is_empty()) {
+            reduced.expect(frequencies, is_continuous);
+        }
+    }
+
+    /// How many frequencies take little longer than one.
+    pub fn concurrency(&self) -> usize {
         self.workers.len()
+    }
+
+    /// How many frequencies are best asked for at once.
+    pub fn batch(&self) -> usize {
+        self.workers.len().max(self.reduced.as_ref().map_or(0, |_| MOST_EXPECTED))
     }
 
     /// Frequencies are from zero to the model's top frequency.
@@ -134,20 +216,15 @@ impl Solver {
         let (mut solutions, model) = (Vec::new(), self.discretisation.model.clone());
         let lowest = model.band[0];
         for batch in frequencies.chunks(self.batch()) {
-            let (strategy, history, probes) = (&self.strategy, &self.history, self.probes.as_ref());
-            let one = |(worker, &frequency): (&mut Box<dyn Worker>, &f64)| {
-                let frequency = frequency.max(lowest);
-                let end = model.band.iter().position(|&end| end == frequency);
-                match end.and_then(|end| self.at_ends[end].clone()) {
-                    Some(solution) => Ok((solution, None)),
-                    None => worker.solve(Task { frequency, strategy, history, probes }),
-                }
-            };
-            let outcomes: Vec<_> = self.workers.par_iter_mut().zip(batch).map(one).collect();
-            for (outcome, &frequency) in outcomes.into_iter().zip(batch) {
-                let (mut solution, x) = outcome?;
+            let end =
+                |frequency: f64| model.band.iter().position(|&end| end == frequency.max(lowest));
+            let known: Vec<_> = batch.iter().map(|&own| self.at_ends[end(own)?].clone()).collect();
+            let missing = batch.iter().zip(&known).filter(|own| own.1.is_none());
+            let missing: Vec<_> = missing.map(|own| own.0.max(lowest)).collect();
+            let mut found = self.surviving(|own| own.solve_batch(&missing))?.into_iter();
+            for (known, &frequency) in known.into_iter().zip(batch) {
+                let mut solution = known.or_else(|| found.next()).expect("one for each frequency");
                 self.most_iterations = self.most_iterations.max(solution.iterations);
-                x.into_iter().for_each(|x| self.history.add(frequency.max(lowest), x));
                 if frequency <= lowest {
                     self.at_ends[0] = Some(solution.clone());
                     solution.s = extrapolate_to_dc(&solution.s, frequency / lowest);
@@ -162,10 +239,57 @@ impl Solver {
         Ok(solutions)
     }
 
+    fn solve_batch(&mut self, frequencies: &[f64]) -> Result<Vec<Solution>, Diagnostic> {
+        let Self { strategy, history, probes, workers, discretisation, timings, .. } = self;
+        let task =
+            |&frequency: &f64| Task { frequency, strategy, history, probes: probes.as_ref() };
+        let tasks: Vec<_> = frequencies.iter().map(task).collect();
+        let outcomes: Vec<_> = if let Some(reduced) = &mut self.reduced {
+            let found = reduced.solve(workers, &tasks, false, timings)?;
+            self.has_reduced |= found.iter().any(Option::is_some);
+            // Only one worker has room for a matrix in double precision.
+            let finish = |(found, task): (Option<_>, Task)| {
+                let Some((
+                    Sample { drives, .. },
+                    Outcome { schur_complement, relative_residual, .. },
+                )) = found
+                else {
+                    return workers[0].solve(task);
+                };
+                let own =
+                    Solution::new(discretisation, &drives.modes, task.frequency, &schur_complement);
+                Ok((Solution { relative_residual, ..own }, None))
+            };
+            found.into_iter().zip(tasks).map(finish).collect()
+        } else {
+            workers.par_iter_mut().zip(tasks).map(|(worker, task)| worker.solve(task)).collect()
+        };
+        let kept = |(outcome, &frequency): (Result<(Solution, Option<Matrix>), _>, &f64)| {
+            let (solution, x) = outcome?;
+            x.into_iter().for_each(|x| history.add(frequency, x));
+            Ok(solution)
+        };
+        outcomes.into_iter().zip(frequencies).map(kept).collect()
+    }
+
     /// The currents at one frequency of the model's band.
     pub fn response(&mut self, frequency: f64, loads: Loads) -> Result<Response, Diagnostic> {
+        let mut response = self.surviving(|own| own.respond(frequency, loads))?;
+        response
+            .warnings
+            .extend(self.pending_warnings.extract_if(.., |own| own.code == Code::GpuFellBack));
+        Ok(response)
+    }
+
+    fn respond(&mut self, frequency: f64, loads: Loads) -> Result<Response, Diagnostic> {
         let (strategy, history) = (&self.strategy, &self.history);
         let task = Task { frequency, strategy, history, probes: None };
+        if let Some(reduced) = &mut self.reduced
+            && let Some((_, found)) =
+                reduced.solve(&mut self.workers, &[task], true, &mut self.timings)?.remove(0)
+        {
+            return self.workers[0].response_to(frequency, found, loads);
+        }
         self.workers[0].response(task, loads)
     }
 
@@ -178,6 +302,18 @@ impl Solver {
             Strategy::Hierarchical(_) => (Method::Hierarchical, None),
         };
         let most_iterations = (method != Method::Dense).then_some(self.most_iterations);
-        Statistics { method, most_iterations, threshold, seconds: timings.named() }
+        let precision = if self.has_reduced { Precision::Mixed } else { Precision::Double };
+        let mirrors =
+            self.discretisation.model.mirrors.iter().filter(|_| self.has_reduced && self.is_folded);
+        let mirrors = mirrors.map(|mirror| mirror.axis).collect();
+        Statistics {
+            method,
+            precision,
+            mirrors,
+            has_left_gpu: self.has_left_gpu,
+            most_iterations,
+            threshold,
+            seconds: timings.named(),
+        }
     }
 }

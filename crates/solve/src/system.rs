@@ -11,7 +11,7 @@ use crate::assembly::{Assembly, ImpedanceMatrix};
 use crate::backend::Backend;
 use planarem_linalg::{Block, DeviceResult, Matrix, Product::Bilinear, joined};
 use planarem_media::{REFERENCE_OHMS, VACUUM_IMPEDANCE, vacuum_wavenumber};
-use planarem_mom::integrals::KernelTable;
+use planarem_mom::integrals::{Field, KernelTable, Reach, Sources};
 use planarem_mom::ports::{Modes, PortBlocks, PortWaves};
 use planarem_mom::{Diagnostic, Discretisation};
 use std::f64::consts::TAU;
@@ -47,12 +47,8 @@ pub struct Kernels {
 
 impl Kernels {
     pub fn new(discretisation: &Discretisation, frequency: f64) -> Result<Self, Diagnostic> {
-        let (model, table) = (&discretisation.model, Arc::new(discretisation.kernels(frequency)?));
-        let size = (discretisation.smallest_cell / LEAST_CELL_RADIANS)
-            .min(model.bounds.longer_side() / LEAST_LAYOUT_RADIANS);
-        let inductive = (model.densest_wavenumber(frequency) * size).powi(2);
-        let potential_scale =
-            inductive.max(CHARGING_MARGIN * TAU * frequency * model.charging_time).min(1.0);
+        let table = Arc::new(discretisation.kernels(frequency)?);
+        let [inductive, potential_scale] = potential_scales(discretisation, frequency);
         // What α has beyond that drowns the loops of perfect metal, so they get a trace of resistance.
         let excess = (1.0 - DROWNED * inductive / potential_scale).max(0.0);
         let least_ohms =
@@ -62,6 +58,50 @@ impl Kernels {
             false => table.clone(),
         };
         Ok(Self { frequency, potential_scale, table, scaled_table })
+    }
+}
+
+/// What the inductances ask α to be, and α.
+pub fn potential_scales(
+    Discretisation { model, smallest_cell, .. }: &Discretisation,
+    frequency: f64,
+) -> [f64; 2] {
+    let size =
+        (smallest_cell / LEAST_CELL_RADIANS).min(model.bounds.longer_side() / LEAST_LAYOUT_RADIANS);
+    let inductive = (model.densest_wavenumber(frequency) * size).powi(2);
+    [inductive, inductive.max(CHARGING_MARGIN * TAU * frequency * model.charging_time).min(1.0)]
+}
+
+/// B and C on the host.
+pub struct Drives {
+    pub frequency: f64,
+    /// Of each feed.
+    pub modes: Vec<Modes>,
+    pub rhs: Matrix,
+    pub ports: Matrix,
+    pub divergences: Matrix,
+}
+
+impl Drives {
+    /// `probes` are voltages on the mesh, which a low frequency leaves out: the mesh is then far too small to
+    /// resonate. The fields are as for [`Discretisation::port_blocks`].
+    pub fn new(
+        discretisation: &Discretisation,
+        (frequency, table): (f64, &KernelTable),
+        probes: Option<&Matrix>,
+        feed_fields: impl Fn(Sources, usize) -> DeviceResult<Vec<Field>>,
+        mesh_fields: impl Fn(Sources) -> DeviceResult<Vec<Field>>,
+    ) -> Result<Self, Diagnostic> {
+        let modes = discretisation.modes(table, frequency)?;
+        let PortBlocks { mut rhs, mut ports, divergences } =
+            discretisation.port_blocks(&modes, feed_fields, mesh_fields)?;
+        if let Some(voltages) =
+            probes.filter(|_| potential_scales(discretisation, frequency)[1] >= 1.0)
+        {
+            rhs = joined(&rhs, &(voltages * -REFERENCE_OHMS));
+            ports.resize_with(rhs.ncols(), rhs.ncols(), |_, _| 0.0.into());
+        }
+        Ok(Self { frequency, modes, rhs, ports, divergences })
     }
 }
 
@@ -100,8 +140,7 @@ pub struct Currents<V> {
 }
 
 impl<'a, B: Backend> System<'a, B> {
-    /// `assembly` and `z` are those of the scaled table. `probes` are voltages on the mesh, which a
-    /// low frequency leaves out: the mesh is then far too small to resonate.
+    /// `assembly` and `z` are those of the scaled table.
     pub fn new(
         kernels: &Kernels,
         assembly: &'a Assembly<'a, B>,
@@ -110,20 +149,17 @@ impl<'a, B: Backend> System<'a, B> {
     ) -> Result<Self, Diagnostic> {
         let Kernels { frequency, potential_scale, ref table, .. } = *kernels;
         let Assembly { backend, discretisation, .. } = *assembly;
-        let modes = discretisation.modes(table, frequency)?;
         let unscaled = (!Arc::ptr_eq(table, &kernels.scaled_table))
-            .then(|| backend.reactions(table))
+            .then(|| backend.reactions(table, Reach::Feeds))
             .transpose()?;
         let reactions = unscaled.as_ref().unwrap_or(&assembly.reactions);
-        let PortBlocks { mut rhs, mut ports, divergences } = discretisation.port_blocks(
-            &modes,
+        let Drives { modes, rhs, ports, divergences, .. } = Drives::new(
+            discretisation,
+            (frequency, table),
+            probes,
             |sources, observers| backend.fields(reactions, sources, observers),
             |sources| z.fields(sources),
         )?;
-        if let Some(voltages) = probes.filter(|_| potential_scale >= 1.0) {
-            rhs = joined(&rhs, &(voltages * -REFERENCE_OHMS));
-            ports.resize_with(rhs.ncols(), rhs.ncols(), |_, _| 0.0.into());
-        }
         let blocks = PortBlocks { rhs: backend.upload(rhs)?, ports, divergences };
         Ok(Self { assembly, frequency, potential_scale, modes, blocks })
     }
@@ -203,12 +239,10 @@ impl<'a, B: Backend> System<'a, B> {
     }
 
     pub fn port_waves(&self, schur_complement: &Matrix) -> PortWaves {
-        self.deembed(&self.of_ports(schur_complement))
-    }
-
-    /// The probes that are in `schur_complement` count as further ports.
-    pub fn deembed(&self, schur_complement: &Matrix) -> PortWaves {
-        let Discretisation { model, feeds, .. } = self.assembly.discretisation;
-        PortWaves::deembed(feeds, &self.modes, &model.sources, schur_complement, self.frequency)
+        self.assembly.discretisation.deembed(
+            &self.modes,
+            &self.of_ports(schur_complement),
+            self.frequency,
+        )
     }
 }

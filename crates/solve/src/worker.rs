@@ -1,18 +1,21 @@
 //! Solves one frequency after another on one back end.
 
 use crate::assembly::Assembly;
-use crate::backend::Backend;
+use crate::backend::{Backend, TermMatrices, TermsToFill};
 use crate::dense::DenseSolver;
 use crate::hierarchical::{HierarchicalSolver, Hierarchy};
 use crate::history::History;
 use crate::post::{Loads, Response};
 use crate::probes::{self, Probes};
-use crate::system::{Currents, Kernels, System};
+use crate::reduced::{Band, Outcome, Sample};
+use crate::system::{Currents, Drives, Kernels, System};
 use crate::thresholded::{Thresholded, Thresholding};
 use crate::timings::{Phase, Timings};
 use planarem_codes::Code;
-use planarem_linalg::{Block, Matrix};
-use planarem_mom::ports::LineParameters;
+use planarem_green::PairTable;
+use planarem_linalg::{Block, DeviceResult, Matrix, joined};
+use planarem_mom::integrals::{Current, Field, Reach};
+use planarem_mom::ports::{LineParameters, Modes};
 use planarem_mom::{Diagnostic, Discretisation};
 use std::sync::Arc;
 
@@ -45,6 +48,30 @@ pub struct Solution {
     pub warnings: Vec<Diagnostic>,
 }
 
+impl Solution {
+    /// De-embeds, and warns of the feeds.
+    pub(crate) fn new(
+        discretisation: &Discretisation,
+        modes: &[Modes],
+        frequency: f64,
+        schur_complement: &Matrix,
+    ) -> Self {
+        let ports = discretisation.model.columns();
+        let deembed = |part: &Matrix| discretisation.deembed(modes, part, frequency);
+        let waves = deembed(&schur_complement.submatrix(0, 0, ports, ports).to_owned());
+        Self {
+            s: waves.scattering(),
+            warnings: discretisation.feed_warnings(modes, &waves.doubts, frequency),
+            lines: waves.lines,
+            probes: Vec::new(),
+            with_probes: (schur_complement.ncols() > ports)
+                .then(|| deembed(schur_complement).scattering()),
+            relative_residual: 0.0,
+            iterations: 0,
+        }
+    }
+}
+
 /// What every worker is given with a frequency.
 #[derive(Clone, Copy)]
 pub struct Task<'a> {
@@ -55,7 +82,7 @@ pub struct Task<'a> {
 }
 
 /// Hides the type of the back end.
-pub trait Worker: Send {
+pub trait Worker: Send + Sync {
     /// Also gives X, if later frequencies may start from it.
     fn solve(&mut self, task: Task) -> Result<(Solution, Option<Matrix>), Diagnostic>;
 
@@ -71,6 +98,30 @@ pub trait Worker: Send {
 
     /// The voltages of the mesh's probes, which favour the modes near `frequency`.
     fn probes(&self, frequency: f64) -> Result<Matrix, Diagnostic>;
+
+    /// Frees the dense solver's matrix.
+    fn release(&mut self);
+
+    fn terms(&self, potentials: [TermsToFill; 2]) -> DeviceResult<Vec<Box<dyn TermMatrices>>>;
+
+    /// All that the reduced solver needs of a frequency, whose `tables` may be known.
+    fn sample(
+        &mut self,
+        band: &Band,
+        task: Task,
+        tables: Option<&[PairTable]>,
+    ) -> Result<Sample, Diagnostic>;
+
+    /// Of `currents` on every cell of the mesh, by cell and column.
+    fn exact_fields(&self, sample: &Sample, currents: &[Current]) -> DeviceResult<Vec<Field>>;
+
+    /// From the currents that the reduced solver has found.
+    fn response_to(
+        &self,
+        frequency: f64,
+        found: Outcome,
+        loads: Loads,
+    ) -> Result<Response, Diagnostic>;
 
     fn timings(&self) -> &Timings;
 }
@@ -108,7 +159,7 @@ impl<B: Backend> WorkerOn<B> {
             &timings.time(Phase::Fill, || Assembly::new(backend, discretisation, table))?;
         let probes = probes.and_then(|probes| probes.voltages(frequency));
         let system;
-        let mut currents = if let Some(hierarchy) = strategy.hierarchy() {
+        let currents = if let Some(hierarchy) = strategy.hierarchy() {
             let z = timings.time(Phase::Fill, || hierarchy.matrix(assembly))?;
             system = timings.time(Phase::Ports, || System::new(&kernels, assembly, &z, probes))?;
             hierarchical.solve(&system, &z, history, timings)?
@@ -128,10 +179,6 @@ impl<B: Backend> WorkerOn<B> {
                 _ => dense.solve(&system, history, timings)?,
             }
         };
-        let doubts = system.port_waves(&currents.schur_complement).doubts;
-        currents
-            .warnings
-            .splice(..0, discretisation.feed_warnings(&system.modes, &doubts, frequency));
         look(&system, currents, dense)
     }
 }
@@ -143,10 +190,18 @@ fn fell_back(error: Diagnostic) -> Result<Diagnostic, Diagnostic> {
 
 fn solution<B: Backend>(system: &System<B>, currents: Currents<B::Block>) -> Solution {
     let Currents { schur_complement, relative_residual, iterations, warnings, .. } = currents;
-    let waves = system.port_waves(&schur_complement);
-    let with_probes = (system.probes() > 0).then(|| system.deembed(&schur_complement).scattering());
-    let (s, lines, probes) = (waves.scattering(), waves.lines, Vec::new());
-    Solution { s, lines, probes, with_probes, relative_residual, iterations, warnings }
+    let own = Solution::new(
+        system.assembly.discretisation,
+        &system.modes,
+        system.frequency,
+        &schur_complement,
+    );
+    Solution {
+        relative_residual,
+        iterations,
+        warnings: [own.warnings.clone(), warnings].concat(),
+        ..own
+    }
 }
 
 impl<B: Backend> Worker for WorkerOn<B> {
@@ -187,6 +242,81 @@ impl<B: Backend> Worker for WorkerOn<B> {
         let table = Kernels::new(&self.discretisation, frequency)?.scaled_table;
         let assembly = Assembly::new(&self.backend, &self.discretisation, table)?;
         Ok(probes::filtered_noise(&assembly)?)
+    }
+
+    fn release(&mut self) {
+        self.dense.release();
+    }
+
+    fn terms(&self, potentials: [TermsToFill; 2]) -> DeviceResult<Vec<Box<dyn TermMatrices>>> {
+        self.backend.terms(potentials)
+    }
+
+    fn sample(
+        &mut self,
+        band: &Band,
+        Task { frequency, probes, .. }: Task,
+        tables: Option<&[PairTable]>,
+    ) -> Result<Sample, Diagnostic> {
+        let Self { backend, discretisation, timings, .. } = self;
+        let tabulate = || discretisation.tables(&discretisation.model.stack, frequency);
+        let made = timings.time(Phase::Green, || tables.is_none().then(tabulate).transpose())?;
+        let tables = made.unwrap_or_else(|| tables.unwrap_or_default().to_vec());
+        let table = Arc::new(
+            timings.time(Phase::Green, || discretisation.interpolated(&tables, frequency)),
+        );
+        let drives = timings.time(Phase::Ports, || {
+            let has_feeds = !discretisation.feeds.is_empty();
+            let reactions =
+                has_feeds.then(|| backend.reactions(&table, Reach::Feeds)).transpose()?;
+            Drives::new(
+                discretisation,
+                (frequency, &table),
+                probes.and_then(|probes| probes.voltages(frequency)),
+                |sources, observers| {
+                    backend.fields(reactions.as_ref().expect("a feed asks"), sources, observers)
+                },
+                |sources| {
+                    Ok(vec![Field::default(); discretisation.model.cells() * sources.functions()])
+                },
+            )
+        })?;
+        Ok(timings.time(Phase::Fill, || Sample::new(band, discretisation, tables, &table, drives)))
+    }
+
+    fn exact_fields(&self, sample: &Sample, currents: &[Current]) -> DeviceResult<Vec<Field>> {
+        let table = self.discretisation.interpolated(&sample.tables, sample.z.frequency);
+        Assembly::new(&self.backend, &self.discretisation, table.into())?.mesh_fields(currents)
+    }
+
+    fn response_to(
+        &self,
+        frequency: f64,
+        found: Outcome,
+        loads: Loads,
+    ) -> Result<Response, Diagnostic> {
+        let Outcome { schur_complement, currents, relative_residual } = found;
+        let (kernels, currents) = (
+            Kernels::new(&self.discretisation, frequency)?,
+            currents.expect("they were asked for"),
+        );
+        let assembly =
+            &Assembly::new(&self.backend, &self.discretisation, kernels.scaled_table.clone())?;
+        let system = System::new(&kernels, assembly, assembly, None)?;
+        let x = joined(
+            &Matrix::zeros(currents.nrows(), self.discretisation.model.line_ports()),
+            &-currents,
+        );
+        let currents = Currents {
+            x: self.backend.upload(x)?,
+            schur_complement,
+            relative_residual,
+            probe_residual: 0.0,
+            correction_ohms: 0.0,
+            iterations: 0,
+            warnings: Vec::new(),
+        };
+        Response::new(&system, currents, None, loads)
     }
 
     fn timings(&self) -> &Timings {

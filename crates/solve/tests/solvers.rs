@@ -2,12 +2,13 @@
 
 use num_complex::Complex64;
 use planarem_codes::Code;
-use planarem_linalg::{DeviceResult, Matrix, Operator, SymmetricBlocks};
+use planarem_linalg::{DeviceError, DeviceResult, Matrix, Operator, SymmetricBlocks};
 use planarem_media::{Boundary, Dielectric, DielectricLayer, Stack};
-use planarem_mom::integrals::{Field, KernelTable, Sources};
+use planarem_mom::integrals::{Field, KernelTable, Reach, Sources};
 use planarem_mom::*;
 use planarem_solve::backend::{
-    Backend, BlockPattern, DenseMatrix, Device, Iterated, SparseMatrix, StoredMatrix,
+    Backend, BlockPattern, DenseMatrix, Device, Flops, Iterated, SparseMatrix, StoredMatrix,
+    TermMatrices, TermsToFill,
 };
 use planarem_solve::sparse::{Preconditioner, SparsePattern};
 use planarem_solve::*;
@@ -24,6 +25,10 @@ struct Rig {
     factor_error: f64,
     never_converges: bool,
     factorisations: Arc<AtomicUsize>,
+    /// It runs out of memory at this call for reactions, counted from 0, and ever after.
+    fails_at: Option<usize>,
+    calls: Arc<AtomicUsize>,
+    flops: Option<Flops>,
 }
 
 struct Rigged<T>(Rig, T);
@@ -36,6 +41,9 @@ impl Device for Rig {
     }
     fn free_bytes(&self) -> Option<u64> {
         self.free_bytes
+    }
+    fn flops(&self) -> Flops {
+        self.flops.unwrap_or(Flops::H100)
     }
     fn backends(&self, on: &Arc<Discretisation>, count: usize) -> DeviceResult<Vec<Rigged<Real>>> {
         Ok(Cpu.backends(on, count)?.into_iter().map(|real| Rigged(self.clone(), real)).collect())
@@ -51,8 +59,14 @@ impl Backend for Rigged<Real> {
     fn upload(&self, vectors: Matrix) -> DeviceResult<Matrix> {
         Ok(vectors)
     }
-    fn reactions(&self, table: &Arc<KernelTable>) -> DeviceResult<Self::Reactions> {
-        self.1.reactions(table)
+    fn reactions(&self, table: &Arc<KernelTable>, reach: Reach) -> DeviceResult<Self::Reactions> {
+        if self.0.fails_at.is_some_and(|first| self.0.calls.fetch_add(1, Relaxed) >= first) {
+            return Err(DeviceError::OutOfMemory);
+        }
+        self.1.reactions(table, reach)
+    }
+    fn terms(&self, of: [TermsToFill; 2]) -> DeviceResult<Vec<Box<dyn TermMatrices>>> {
+        self.1.terms(of)
     }
     fn fields(&self, by: &Self::Reactions, of: Sources, on: usize) -> DeviceResult<Vec<Field>> {
         self.1.fields(by, of, on)
@@ -148,6 +162,8 @@ fn costs(cell: Option<f64>) -> CostModel {
 }
 
 const FREE_CHOICE: Request = Request {
+    precision: Some(Precision::Double),
+    is_folded: true,
     method: None,
     processor: None,
     thresholding: Thresholding { tolerance: None, jacobi: false },
@@ -241,4 +257,62 @@ fn the_choice_follows_the_memory() {
     let insisting = Request { processor: Some(Processor::Gpu), ..request };
     let absent = select::<Rig>(&costs, &insisting, || Err("none".into())).map(drop);
     assert_eq!(absent, Err(Refusal::NoGpu("none".into())));
+}
+
+#[test]
+fn the_cpu_takes_over_from_a_gpu_that_fails_unless_that_was_asked_for() {
+    let costs = costs(None);
+    let discretisation = Arc::new(Discretisation::new(costs.model.clone()));
+    for (precision, fails_at) in [Precision::Double, Precision::Mixed]
+        .into_iter()
+        .flat_map(|own| [0, 1, 4].map(|call| (own, call)))
+    {
+        let started = |processor| {
+            let request = Request {
+                precision: Some(precision),
+                processor,
+                solves: 6,
+                variants: 10_000,
+                ..FREE_CHOICE
+            };
+            let rig = Rig { fails_at: Some(fails_at), ..Rig::default() };
+            let selection = select(&costs, &request, || Ok(rig)).unwrap();
+            assert!(selection.gpu.is_some());
+            selection.solver(discretisation.clone()).unwrap()
+        };
+        let mut solver = started(None);
+        solver.start_probing([5e9, 8e9], &[50.0; 2]).unwrap();
+        let solutions = BAND.map(|own| assert_like_factoring(&mut solver, &[own], 1e-5).remove(0));
+        let warnings: Vec<_> =
+            solutions.iter().flat_map(|own| &own.warnings).map(|own| own.code).collect();
+        assert_eq!(warnings, [Code::GpuFellBack]);
+        assert!(
+            solver.statistics().has_left_gpu && solutions.iter().all(|own| own.probes.len() == 1)
+        );
+        assert_eq!(
+            started(Some(Processor::Gpu)).solve(&BAND).unwrap_err().code,
+            Code::GpuOutOfMemory
+        );
+    }
+}
+
+#[test]
+fn the_choice_follows_the_cards_rates() {
+    let costs = costs(Some(1e-4));
+    let choose = |precision, single, double| {
+        let request = Request {
+            method: Some(Method::Dense),
+            precision,
+            solves: 30,
+            threads: 16,
+            variants: 100,
+            ..FREE_CHOICE
+        };
+        let rig = Rig { flops: Some(Flops { single, double }), ..Rig::default() };
+        let found = select(&costs, &request, || Ok(rig)).unwrap();
+        (found.gpu.is_some(), found.schedule.method)
+    };
+    assert_eq!(choose(Some(Precision::Double), 67e12, 33e12), (true, Method::Dense));
+    assert_eq!(choose(Some(Precision::Double), 10e12, 0.15e12), (false, Method::Dense));
+    assert_eq!(choose(None, 30e12, 0.5e12), (true, Method::Reduced));
 }

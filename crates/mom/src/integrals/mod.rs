@@ -10,16 +10,20 @@
 mod cell;
 mod congruence;
 mod current;
+mod fields;
 mod near;
 mod polygons;
 mod rectangles;
 mod table;
+mod terms;
 mod weights;
+mod wide;
 
 pub use cell::{Cell, Element, HalfRooftop};
 pub use current::{Current, Field, Sources};
-pub use near::{Class, NEAR_RANGE, NearPairs, Neighbour};
+pub use near::{Class, NEAR_RANGE, NearPairs, Neighbour, Reach};
 pub use table::{Interval, KernelTable, Kind, Lanes, MetalImpedances};
+pub use terms::{Potential, TermField, TermPairs, TermTable, Terms};
 pub use weights::NodeWeights;
 
 use bytemuck::{Pod, Zeroable};

@@ -103,6 +103,14 @@ impl Class {
     }
 }
 
+/// The pairs that are wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    All,
+    /// Those with a cell of a feed.
+    Feeds,
+}
+
 #[derive(Clone, Debug)]
 pub struct NearPairs {
     /// Where each test cell's neighbours start.
@@ -111,6 +119,8 @@ pub struct NearPairs {
     pub neighbours: Vec<Neighbour>,
     pub classes: Vec<Class>,
     pub weights: Vec<NodeWeights>,
+    /// The feeds' classes come first.
+    of_feeds: usize,
 }
 
 impl NearPairs {
@@ -152,7 +162,29 @@ impl NearPairs {
         );
         let classes =
             classes.iter().map(|&(class, geometry)| Class { span: spans[geometry], ..class });
-        Self { starts, neighbours, classes: classes.collect(), weights }
+        Self { starts, neighbours, classes: classes.collect(), weights, of_feeds: 0 }
+    }
+
+    /// The cells from `first` on are those of the feeds.
+    pub fn with_feeds(mut self, first: usize) -> Self {
+        let mut numbers: Vec<_> = (0..self.classes.len() as u32).collect();
+        let of_feeds = &self.neighbours[self.starts[first] as usize..];
+        let mut wanted: Vec<_> = of_feeds.iter().map(|own| own.class()).collect();
+        wanted.par_sort_unstable();
+        wanted.dedup();
+        self.of_feeds = wanted.len();
+        let places = (0..wanted.len()).filter(|own| wanted.binary_search(own).is_err());
+        for (place, &class) in places.zip(wanted.iter().rev()) {
+            self.classes.swap(place, class);
+            numbers.swap(place, class);
+        }
+        let renumber = |own: &mut Neighbour| own.code = 8 * numbers[own.class()] + own.code % 8;
+        self.neighbours.par_iter_mut().with_min_len(1 << 16).for_each(renumber);
+        self
+    }
+
+    pub fn classes_within(&self, reach: Reach) -> &[Class] {
+        &self.classes[..if reach == Reach::All { self.classes.len() } else { self.of_feeds }]
     }
 
     /// About how many pairs there are in both orders, how many classes of parallel rectangles, and how
@@ -190,10 +222,10 @@ impl NearPairs {
         row[place.expect("only wanted pairs are asked for")]
     }
 
-    /// The moments of every class.
-    pub fn evaluate(&self, table: &KernelTable) -> Vec<Moments> {
+    /// The moments of each class.
+    pub fn evaluate(&self, table: &KernelTable, reach: Reach) -> Vec<Moments> {
         let of_class = |class: &Class| vectorised!(self.moments(class, table));
-        self.classes.par_iter().with_min_len(CLASSES_PER_TASK).map(of_class).collect()
+        self.classes_within(reach).par_iter().with_min_len(CLASSES_PER_TASK).map(of_class).collect()
     }
 
     /// Of one pair, near or not, where too few are needed to evaluate every class.

@@ -85,18 +85,28 @@ pub(super) struct Derivatives {
 }
 
 impl Interval {
+    /// u = ρ·kernel, u′ and u″/2.
     #[inline(always)]
-    fn differentiate(&self, distance: f64, inverse: f64) -> Derivatives {
+    fn polynomial(&self, distance: f64) -> [Lanes; 3] {
         let past = distance - self.start;
-        let (mut u, mut du, mut half_ddu) =
-            (self.coefficients[STENCIL - 1], [0.0_f64; 4], [0.0_f64; 4]);
+        let [mut u, mut du, mut half_ddu] = [self.coefficients[STENCIL - 1]; 3];
         for power in (0..STENCIL - 1).rev() {
             for lane in 0..4 {
-                half_ddu[lane] = half_ddu[lane].mul_add(past, du[lane]);
-                du[lane] = du[lane].mul_add(past, u[lane]);
+                if power < STENCIL - 3 {
+                    half_ddu[lane] = half_ddu[lane].mul_add(past, du[lane]);
+                }
+                if power < STENCIL - 2 {
+                    du[lane] = du[lane].mul_add(past, u[lane]);
+                }
                 u[lane] = u[lane].mul_add(past, self.coefficients[power][lane]);
             }
         }
+        [u, du, half_ddu]
+    }
+
+    #[inline(always)]
+    fn differentiate(&self, distance: f64, inverse: f64) -> Derivatives {
+        let [u, du, half_ddu] = self.polynomial(distance);
         let value: Lanes = from_fn(|lane| u[lane] * inverse);
         let radial: Lanes = from_fn(|lane| (du[lane] - value[lane]) * inverse);
         let curvature = from_fn(|lane| 2.0 * (half_ddu[lane] - radial[lane]) * inverse);
@@ -105,18 +115,18 @@ impl Interval {
 }
 
 /// A cell as it is seen along a ray.
-struct View {
+pub struct View {
     /// For each axis, the covariance of ξ with the position, in the cell's frame.
-    arms: [Vector; 2],
+    pub arms: [Vector; 2],
     /// Their parts along the ray.
-    radial_arms: [f64; 2],
+    pub radial_arms: [f64; 2],
     /// The variance of the position along the ray, and its sum over both directions.
-    variances: [f64; 2],
+    pub variances: [f64; 2],
 }
 
 impl View {
     #[inline(always)]
-    fn new<const MANHATTAN: bool>(cell: &Cell, ray: Vector) -> Self {
+    pub fn new<const MANHATTAN: bool>(cell: &Cell, ray: Vector) -> Self {
         let ray = if MANHATTAN { ray } else { in_frame(cell.axis, ray) };
         let own = cell.size * (1.0 / 12.0);
         let (mut arms, mut radial_arms) = ([own.with_y(0.0), own.with_x(0.0)], own * ray);
@@ -249,6 +259,17 @@ impl KernelTable {
 
     pub fn intervals(&self) -> &[Interval] {
         &self.intervals
+    }
+
+    /// The number of a pair's interval in its first table.
+    #[inline(always)]
+    pub(super) fn interval_at(&self, z_profiles: [u32; 2], distance: f64) -> usize {
+        self.grid.locate(distance).0 + pair_of_profiles(z_profiles) * self.intervals_per_table
+    }
+
+    #[inline(always)]
+    pub(super) fn interval(&self, kind: Kind, first: usize) -> &Interval {
+        &self.intervals[first + kind as usize * self.pairs * self.intervals_per_table]
     }
 
     #[inline(always)]

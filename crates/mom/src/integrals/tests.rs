@@ -39,7 +39,7 @@ fn moments(quads: [Quad; 2], wavenumber: f64) -> Moments {
         &tables,
         MetalImpedances { surfaces: vec![Complex64::ZERO], sections: vec![] }.into(),
     );
-    let near_moments = near.evaluate(&table);
+    let near_moments = near.evaluate(&table, Reach::All);
     PairMoments { cells: &cells, near: &near, near_moments: &near_moments, table: &table }
         .moments::<false>(0, 1)
 }

@@ -7,7 +7,7 @@ use super::semi_infinite::SemiInfiniteLine;
 use super::waves::Direction;
 use super::window::FarField;
 use crate::diagnostic::Diagnostic;
-use crate::integrals::{Current, KernelTable};
+use crate::integrals::{Current, HalfRooftop, KernelTable};
 use crate::model::Model;
 use planarem_codes::Code;
 use planarem_green::{FarWave, far_wavenumber};
@@ -44,6 +44,11 @@ impl Feed {
     /// The mesh's cells along the port plane, one for each column of the cross-section.
     pub fn port_cells(&self) -> Vec<u32> {
         self.periodic.section.exits.iter().map(|exit| exit.cell).collect()
+    }
+
+    /// The half-rooftops on those that lead out of the mesh.
+    pub fn exits(&self) -> &[HalfRooftop] {
+        &self.periodic.section.exits
     }
 
     /// The numbers of the semi-infinite line's cells.

@@ -7,7 +7,7 @@ use super::panels::{Panel, panels};
 use super::waves::{Pattern, pattern};
 use crate::gauss;
 use crate::integrals::{
-    Cell, Current, Element, Field, HalfRooftop, KernelTable, Moments, NearPairs, PairMoments,
+    Cell, Current, Element, Field, HalfRooftop, KernelTable, Moments, NearPairs, PairMoments, Reach,
 };
 use crate::parallel::filled;
 use crate::vectorised;
@@ -55,7 +55,8 @@ impl PeriodicLine {
 
     pub fn moments(&self, table: &KernelTable) -> LineMoments<'_> {
         let Self { cells, near, section, .. } = self;
-        let reactions = PairMoments { cells, near, near_moments: &near.evaluate(table), table };
+        let reactions =
+            PairMoments { cells, near, near_moments: &near.evaluate(table, Reach::All), table };
         let is_flat = section.columns.iter().all(|c| c.cell.z_profile + c.cell.is_wall == 0);
         let width = self.section.columns.len();
         let mut moments: Vec<Moments> = filled(self.cells.len() * width);

@@ -77,9 +77,26 @@ impl FrequencyPoints {
         band.fitted_points().len() > FEW_POINTS
             && (sampling == Sampling::Adaptive || band.open.is_some())
     }
+
+    /// The frequencies that a sweep solves whatever it finds.
+    pub fn first_solved(&self, sampling: Sampling) -> Vec<f64> {
+        let band = Band::new(self);
+        if self.are_searched(sampling) { band.first_solved(&[]) } else { band.points }
+    }
 }
 
-/// Sweeps `points`. `solve` gets at most `batch` frequencies at once, and returns a sample for each.
+impl Band {
+    /// Rising.
+    fn first_solved(&self, suspects: &[f64]) -> Vec<f64> {
+        let dc = self.points.iter().take_while(|&&f| f == 0.0).chain(suspects).copied();
+        let mut all: Vec<_> = dc.chain(sampler::initial_samples(self)).collect();
+        sort_distinct(&mut all);
+        all
+    }
+}
+
+/// Sweeps `points`. `solve` returns a sample for each frequency. After the first ones, at most `batch` are chosen at once.
+///
 /// Its first error ends the sweep. The choice of frequencies depends on earlier samples alone, so
 /// an interrupted sweep can be replayed.
 pub fn sweep<E>(
@@ -177,7 +194,7 @@ pub fn resonances(frequencies: &[f64], samples: &[Sample]) -> Vec<Resonance> {
     resonance::list(&sampler.subbands, &band)
 }
 
-/// Calls `solve` in batches, and never twice for one frequency.
+/// Never calls `solve` twice for one frequency.
 struct SampleCache<F> {
     solve: F,
     batch: usize,
@@ -198,7 +215,7 @@ impl<E, F: FnMut(&[f64]) -> Result<Vec<Sample>, E>> SampleCache<F> {
     fn solve(&mut self, frequencies: &[f64]) -> Result<(), E> {
         let new: Vec<f64> =
             frequencies.iter().copied().filter(|&f| self.get(f).is_none()).collect();
-        for batch in new.chunks(self.batch) {
+        if let batch @ [_, ..] = &new[..] {
             let samples = (self.solve)(batch)?;
             assert_eq!(samples.len(), batch.len(), "one sample for each frequency");
             self.known.extend(batch.iter().map(|f| f.to_bits()).zip(samples));
@@ -232,11 +249,11 @@ impl<E, F: FnMut(&[f64]) -> Result<Vec<Sample>, E>> SampleCache<F> {
 
     /// Samples until the fit has converged. `None` if it does not.
     fn converge(&mut self, band: &Band, aim: Aim) -> Result<Option<Sampler>, E> {
-        let mut initial_samples = [sampler::initial_samples(band), aim.suspects].concat();
-        sort_distinct(&mut initial_samples);
-        let dc = band.points.iter().take_while(|&&f| f == 0.0);
-        self.solve(&dc.chain(&initial_samples).copied().collect::<Vec<_>>())?;
-        let Some(solved) = self.finite(&initial_samples)? else { return Ok(None) };
+        let first = band.first_solved(&aim.suspects);
+        self.solve(&first)?;
+        let Some(solved) = self.finite(&first[usize::from(first[0] == 0.0)..])? else {
+            return Ok(None);
+        };
         let mut sampler = Sampler::new(&solved, band);
         let mut has_converged = self.refine(&mut sampler, band, MOST_SOLVES)?;
         if has_converged && aim.is_close {

@@ -36,7 +36,7 @@ pub fn run(
 ) -> Sweep {
     let mut asked = Vec::new();
     let solve = |frequencies: &[f64]| {
-        assert!((1..=batch).contains(&frequencies.len()));
+        assert!(!frequencies.is_empty());
         asked.extend_from_slice(frequencies);
         Ok::<_, ()>(frequencies.iter().map(|&f| sample(f)).collect())
     };

@@ -11,22 +11,22 @@ use std::ops::Range;
 
 /// Cells on a tile's border are integrated for both sides, which favours large tiles; a tile of Z
 /// should stay in the second-level cache, which favours small ones.
-const TILE: usize = 256;
+pub const TILE: usize = 256;
 
 #[derive(Clone, Copy)]
-struct TileHalf {
+pub struct TileHalf {
     /// Among the tile's functions.
-    function: usize,
-    half: HalfRooftop,
+    pub function: usize,
+    pub half: HalfRooftop,
 }
 
 /// A run of functions.
 pub struct Tile {
-    functions: Range<usize>,
+    pub functions: Range<usize>,
     /// Ordered by cell, and then by function.
-    parts: Vec<TileHalf>,
+    pub parts: Vec<TileHalf>,
     /// The cells that they lie on, each with the range of its parts, ordered by the first of those.
-    cells: Vec<(usize, Range<usize>)>,
+    pub cells: Vec<(usize, Range<usize>)>,
 }
 
 impl Tile {
@@ -45,11 +45,20 @@ impl Tile {
         cells.sort_by_key(|(_, own)| parts[own.start].function);
         Self { functions, cells, parts }
     }
+
+    /// Those of its cells that give entries in the upper triangle, with some `parts` of `sources`.
+    pub fn above(&self, sources: &Self, parts: &Range<usize>) -> &[(usize, Range<usize>)] {
+        let last = sources.functions.start + sources.parts[parts.end - 1].function;
+        let is_wanted = |(_, own): &(_, Range<usize>)| {
+            self.functions.start + self.parts[own.start].function <= last
+        };
+        &self.cells[..self.cells.partition_point(is_wanted)]
+    }
 }
 
-pub fn tiles(basis: &Basis) -> Vec<Tile> {
-    let tile = |first: usize| Tile::new(basis, first..basis.len().min(first + TILE));
-    (0..basis.len()).step_by(TILE).map(tile).collect()
+pub fn tiles(basis: &Basis, size: usize) -> Vec<Tile> {
+    let tile = |first: usize| Tile::new(basis, first..basis.len().min(first + size));
+    (0..basis.len()).step_by(size).map(tile).collect()
 }
 
 pub fn blocks<const MANHATTAN: bool>(
@@ -140,12 +149,7 @@ impl Block {
                     sums.clear();
                     sums.resize(self.rows, Complex64::ZERO);
                 }
-                // Later cells would only give entries below the diagonal.
-                let last = sources.functions.start + sources.parts[parts.end - 1].function;
-                let wanted = tests.cells.partition_point(|(_, parts)| {
-                    tests.functions.start + tests.parts[parts.start].function <= last
-                });
-                for cells in tests.cells[..wanted].chunks(Batch::PAIRS) {
+                for cells in tests.above(sources, parts).chunks(Batch::PAIRS) {
                     let pairs = cells.iter().map(|(test, _)| [*test, *source]);
                     let all = reactions.batch::<MANHATTAN>(pairs, &mut batch);
                     for ((_, parts), moments) in cells.iter().zip(all) {

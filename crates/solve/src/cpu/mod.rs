@@ -1,15 +1,19 @@
 //! The back end on threads and SIMD.
 
-mod fields;
 mod fill;
 mod sparse;
+mod term_factor;
+mod term_fill;
+mod terms;
 
-use crate::backend::{Backend, BlockPattern, DenseMatrix, Device, StoredMatrix};
+use crate::backend::{
+    Backend, BlockPattern, DenseMatrix, Device, StoredMatrix, TermMatrices, TermsToFill,
+};
 use crate::sparse::SparsePattern;
 use num_complex::Complex64;
 use planarem_linalg::{self as linalg, DeviceResult, Matrix, Operator, PivotedLu, SymmetricBlocks};
 use planarem_mom::Discretisation;
-use planarem_mom::integrals::{Field, KernelTable, Moments, PairMoments, Sources};
+use planarem_mom::integrals::{Field, KernelTable, Moments, PairMoments, Reach, Sources};
 use std::sync::{Arc, OnceLock};
 
 /// Calls a function that is generic over `MANHATTAN` as the discretisation allows.
@@ -78,8 +82,8 @@ impl Backend for CpuBackend {
         Ok(vectors)
     }
 
-    fn reactions(&self, table: &Arc<KernelTable>) -> DeviceResult<Reactions> {
-        let near_moments = self.discretisation.near.evaluate(table);
+    fn reactions(&self, table: &Arc<KernelTable>, reach: Reach) -> DeviceResult<Reactions> {
+        let near_moments = self.discretisation.near.evaluate(table, reach);
         Ok(Reactions { table: table.clone(), near_moments })
     }
 
@@ -89,13 +93,13 @@ impl Backend for CpuBackend {
         sources: Sources,
         observers: usize,
     ) -> DeviceResult<Vec<Field>> {
-        Ok(specialised!(self, fields::fields(self.pairs(reactions), sources, observers)))
+        Ok(self.pairs(reactions).fields(sources, observers))
     }
 
     fn dense(&self, reactions: &Reactions, earlier: Option<Dense>) -> DeviceResult<Dense> {
         let basis = &self.discretisation.model.basis;
         let mut z = earlier.unwrap_or_else(|| Dense(Matrix::zeros(basis.len(), basis.len())));
-        let tiles = self.tiles.get_or_init(|| fill::tiles(basis));
+        let tiles = self.tiles.get_or_init(|| fill::tiles(basis, fill::TILE));
         specialised!(self, fill::upper_triangle(&mut z.0, tiles, self.pairs(reactions)));
         Ok(z)
     }
@@ -115,6 +119,11 @@ impl Backend for CpuBackend {
         pattern: &Arc<BlockPattern>,
     ) -> DeviceResult<SymmetricBlocks> {
         Ok(specialised!(self, fill::blocks(pattern, self.pairs(reactions))))
+    }
+
+    fn terms(&self, potentials: [TermsToFill; 2]) -> DeviceResult<Vec<Box<dyn TermMatrices>>> {
+        let classes = specialised!(self, term_fill::fill(&self.discretisation, potentials));
+        Ok(classes.into_iter().map(|own| Box::new(own) as _).collect())
     }
 }
 
@@ -149,7 +158,7 @@ impl DenseMatrix<Matrix> for Dense {
     }
 
     fn into_pivoted_lu(mut self) -> DeviceResult<impl Operator<Matrix>> {
-        linalg::mirror_upper(&mut self.0);
+        linalg::mirror_upper(self.0.as_mut());
         let factors = PivotedLu::new(self.0);
         Ok(move |rhs: &Matrix| Ok(factors.solve(rhs)))
     }

@@ -74,12 +74,14 @@ impl Response {
         let (discretisation, frequency) = (system.assembly.discretisation, system.frequency);
         let model = discretisation.model.clone();
         let waves = system.port_waves(&currents.schur_complement);
+        let of_feeds = discretisation.feed_warnings(&system.modes, &waves.doubts, frequency);
         let drive = Drive::new(waves, frequency, loads);
         let coefficients = -currents.x.times(&drive.weights)?.download()?;
         let feeds = FeedWaves::all(discretisation, &system.modes, frequency, &drive.weights);
         let losses = losses::forms(system, hierarchy, &coefficients, &feeds)?;
         let media = Arc::new(Media::new(&model, frequency)?);
-        let warnings = currents.warnings.into_iter().chain(media.warning()).collect();
+        let warnings =
+            of_feeds.into_iter().chain(currents.warnings).chain(media.warning()).collect();
         Ok(Self { model, drive, coefficients, feeds, losses, media, warnings })
     }
 
