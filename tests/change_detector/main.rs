@@ -7,7 +7,7 @@
 mod projects;
 
 use num_complex::Complex64;
-use planarem::{Device, Options, Solver};
+use planarem::{Device, Options, Precision, Solver};
 use projects::{in_corpus, project_at};
 use std::path::Path;
 
@@ -61,7 +61,11 @@ fn repository() -> &'static Path {
 
 fn compare(name: &str, project: &Path, solver: Solver, gigahertz: &[f64]) {
     // The number of threads decides which frequencies reuse a factor.
-    let options = Options::default().device(Device::Cpu).solver(solver).threads(2);
+    let options = Options::default()
+        .device(Device::Cpu)
+        .solver(solver)
+        .precision(Precision::Double)
+        .threads(2);
     let results = project_at(project, gigahertz).solve(&options).unwrap();
     let ports = results.ports();
     let entries = (0..gigahertz.len() * ports * ports)

@@ -78,13 +78,15 @@ fn a_line_is_matched_by_its_own_impedance_and_shortened_by_a_shift() {
 #[test]
 fn the_summary_describes_the_run() {
     let folder = Folder::with(LINE);
-    let summary = folder.solve("--threads 1 --solver dense");
+    let summary = folder.solve("--threads 1 --solver dense --precision double");
     assert_eq!(summary["unknowns"], folder.check("")["unknowns"]);
     let expected = [
         ("solves", "1"),
         ("threads", "1"),
         ("device", "\"cpu\""),
         ("solver", "\"dense\""),
+        ("precision", "\"double\""),
+        ("symmetry", "[]"),
         ("resonances", "[]"),
     ];
     for (key, value) in expected {
@@ -92,6 +94,9 @@ fn the_summary_describes_the_run() {
     }
     assert!(number(&summary["largest_residual"]) < 1e-6);
     assert!(number(&summary["seconds"]["fill"]) < number(&summary["seconds"]["total"]));
+    let mixed = folder.solve("--precision mixed");
+    assert_eq!([&mixed["precision"], &mixed["symmetry"][1]], ["mixed", "y"]);
+    assert!(number(&mixed["largest_residual"]).powi(2) < 1e-5);
 }
 
 #[test]

@@ -128,6 +128,11 @@ fn the_losses_of_a_line_are_told_apart_between_its_reference_planes() {
     holds("A lossy stripline's dielectric loss", worst(errors));
 }
 
+/// Where two solves must agree to rounding.
+fn in_double() -> Options {
+    options().precision(planarem::Precision::Double)
+}
+
 #[test]
 fn lumped_elements_take_power_and_the_outgoing_waves_are_those_of_s() {
     let body = "
@@ -137,11 +142,11 @@ fn lumped_elements_take_power_and_the_outgoing_waves_are_those_of_s() {
         part = [{ kind = 'gap', at = [6, 0], direction = [1, 0], resistance = 10, inductance = '1 nH' },
                 { kind = 'lumped', at = [12, 0], resistance = 100, capacitance = '1 pF' }]";
     let incident = [Complex64::new(0.3, 0.4), Complex64::new(-2.0, 1.0)];
-    let both = fields(6.0, body).excite(&incident).unwrap();
+    let both = project(6.0, body).fields(6e9, &in_double()).unwrap().excite(&incident).unwrap();
     let budget = assert_closes("lumped elements", &both);
     assert!(budget.part_loss > 0.1);
     holds("A line with lumped elements", imbalance(&budget));
-    let results = project(6.0, body).solve(&options()).unwrap();
+    let results = project(6.0, body).solve(&in_double()).unwrap();
     for (to, found) in both.outgoing().iter().enumerate() {
         let expected: Complex64 = (0..2).map(|from| results.s(0, to, from) * incident[from]).sum();
         assert!((found - expected).norm() < 1e-9);
@@ -202,7 +207,11 @@ fn an_active_part_adds_power_and_power_waves_are_those_of_s() {
         shape = [{ rectangle = { x = [0, 12], y = [-0.55, 0.55] }, repeat = { count = [2, 1], pitch = [14, 0] } }]
         port = [{ at = [0, 0], impedance = '15 - 20j' }, { kind = 'pin', at = [26, 0] }]
         part = [{ file = 'examples/amplifier/fet.s2p', pins = [{ at = [12, 0] }, { at = [14, 0] }] }]";
-    let driven = fields(2.4, body).excite(&[1.0.into(), 0.0.into()]).unwrap();
+    let driven = project(2.4, body)
+        .fields(2.4e9, &in_double())
+        .unwrap()
+        .excite(&[1.0.into(), 0.0.into()])
+        .unwrap();
     let budget = driven.budget();
     assert_eq!(driven.warnings(), [""; 0]);
     assert!(budget.part_loss < -5.0 && (0.0..1.0).contains(&budget.radiation_efficiency()));
@@ -211,6 +220,6 @@ fn an_active_part_adds_power_and_power_waves_are_those_of_s() {
         (budget.imbalance() / budget.part_loss).abs(),
         0.005,
     );
-    let results = project(2.4, body).solve(&options()).unwrap();
+    let results = project(2.4, body).solve(&in_double()).unwrap();
     assert!((0..2).all(|to| (driven.outgoing()[to] - results.s(0, to, 0)).norm() < 1e-9));
 }

@@ -35,7 +35,7 @@ fn moving_mirroring_turning_or_redrawing_changes_nothing(device: Device) {
         Config { cases: 3, max_shrink_iters: 0, rng_seed: RngSeed::Fixed(1), ..Config::default() };
     let changes = RefCell::new(Vec::new());
     let check = |drawing: Drawing| {
-        let solved = |drawing: &Drawing| solve(&drawing.at(&[1.0, 12.0]), on(device));
+        let solved = |drawing: &Drawing| solve(&drawing.at(&[1.0, 12.0]), in_double(device));
         let original = solved(&drawing);
         assert_sound("random layout", &original);
         let copies = [

@@ -62,6 +62,11 @@ fn on(device: Device) -> Options {
     Options::default().device(device)
 }
 
+/// For what must hold to rounding.
+fn in_double(device: Device) -> Options {
+    on(device).precision(planarem::Precision::Double)
+}
+
 #[track_caller]
 fn solve(project: &str, options: Options) -> Results {
     let solved = project.parse::<Project>().and_then(|project| project.solve(&options));

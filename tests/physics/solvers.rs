@@ -3,7 +3,7 @@
 use crate::circuits::{DOUBLE_COUPLER, EXAMPLES};
 use crate::drawing::{Drawing, microstrip};
 use crate::*;
-use planarem::{Preconditioner, Resonance, Sampling, Solver};
+use planarem::{Precision, Preconditioner, Resonance, Sampling, Solver};
 use std::path::PathBuf;
 
 on_both_devices!(
@@ -28,7 +28,7 @@ fn the_gpu_agrees_with_the_cpu() {
     for project in examples.map(thinned).chain([line, EVERYTHING.replace("'0 Hz', '1 MHz', ", "")])
     {
         let [cpu, gpu] = [Device::Cpu, Device::Gpu]
-            .map(|device| on(device).solver(Solver::Dense).sampling(Sampling::Every))
+            .map(|device| in_double(device).solver(Solver::Dense).sampling(Sampling::Every))
             .map(|options| solve(&project, options));
         assert_eq!(summary(&gpu)["device"], "gpu");
         holds("The GPU, dense, from 100 MHz", distance(&cpu, &gpu));
@@ -38,7 +38,7 @@ fn the_gpu_agrees_with_the_cpu() {
 fn the_sparse_solver_matches_the_dense_one(device: Device) {
     let errors = EXAMPLES.map(|example| {
         let [dense, sparse] = [Solver::Dense, Solver::Sparse]
-            .map(|solver| solve(&thinned(example.project), on(device).solver(solver)));
+            .map(|solver| solve(&thinned(example.project), in_double(device).solver(solver)));
         assert_eq!(summary(&sparse)["solver"], "sparse");
         assert_sound(example.name, &sparse);
         distance(&dense, &sparse)
@@ -76,11 +76,15 @@ fn jacobi_converges_or_hands_over_to_the_dense_solver(device: Device) {
 fn a_line_stays_right_down_to_dc(device: Device) {
     let line = Drawing::line(&microstrip(2.2, 0.794), 2.46, 10.0);
     let ideal = |_, hertz| two_port(ideal_line(49.803_209.into(), 1.883_997_4.into(), 10.0, hertz));
-    let results = solve(&line.at(&[0.0, 1e-9, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2]), on(device));
-    assert_sound("a line down to DC", &results);
-    // The residual that the dense solver promises, here on its low-frequency path.
-    assert_at_most("its residual", summary(&results)["largest_residual"].as_f64().unwrap(), 1e-10);
-    holds("A microstrip from 0 Hz to 10 MHz, S", distance_from(&results, ideal));
+    let project = line.at(&[0.0, 1e-9, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2]);
+    let [double, mixed] =
+        [Precision::Double, Precision::Mixed].map(|own| solve(&project, on(device).precision(own)));
+    // The residual that double precision promises, here on its low-frequency path.
+    assert_at_most("its residual", summary(&double)["largest_residual"].as_f64().unwrap(), 1e-10);
+    for results in [double, mixed] {
+        assert_sound("a line down to DC", &results);
+        holds("A microstrip from 0 Hz to 10 MHz, S", distance_from(&results, ideal));
+    }
 }
 
 /// Sheets, walls, a via, a slanted edge, and a port of each kind, on lossy metal.

@@ -1,7 +1,7 @@
 //! What must hold of any result, and what must not change it.
 
 use crate::design::{Design, FENCE_PITCH, Kind, Layer, Material, Outline, Role, Shape};
-use planarem::{Device, Error, Options, Results, Solver};
+use planarem::{Device, Error, Options, Precision, Results, Solver};
 use planarem_linalg::Matrix;
 use planarem_network::{asymmetry, delta_s, largest_singular_value};
 
@@ -20,13 +20,15 @@ pub enum Law {
     DrawingInPieces,
     SparseSolver,
     FastSolver,
+    /// Mixed against double, over a band from 0 Hz.
+    Precision,
     /// The GPU against the CPU.
     OtherDevice,
 }
 
 impl Law {
     /// Those that need no GPU.
-    pub const ON_ONE_DEVICE: [Self; 12] = [
+    pub const ON_ONE_DEVICE: [Self; 13] = [
         Self::Reciprocity,
         Self::Passivity,
         Self::NoLoss,
@@ -39,6 +41,7 @@ impl Law {
         Self::DrawingInPieces,
         Self::SparseSolver,
         Self::FastSolver,
+        Self::Precision,
     ];
 
     /// Those that a port is the likeliest to break.
@@ -57,7 +60,11 @@ impl Law {
             Self::NoLoss => 0.003,
             Self::SplittingLayers | Self::AddingAFrequency | Self::LengtheningFeeds => 0.005,
             // The mesh stays, and only the rounding of its integrals may change.
-            Self::Moving | Self::Scaling | Self::DrawingInPieces | Self::OtherDevice => 1e-4,
+            Self::Moving
+            | Self::Scaling
+            | Self::DrawingInPieces
+            | Self::OtherDevice
+            | Self::Precision => 1e-4,
             // The cells or the solver's grid change, and the default mesh aims at this.
             _ => 0.01,
         }
@@ -83,6 +90,7 @@ impl Trial {
             Law::SparseSolver => self.options.solver(Solver::Sparse),
             Law::FastSolver => self.options.solver(Solver::Fast),
             Law::OtherDevice => self.options.device(Device::Cpu),
+            Law::Precision => self.options.precision(Precision::Mixed),
             _ => self.options,
         };
         let other = match law {
@@ -90,6 +98,10 @@ impl Trial {
             _ => Some(changed(self.design.clone(), law).solve(&options)?),
         };
         let results = other.as_ref().unwrap_or(&self.results);
+        let in_double =
+            || changed(self.design.clone(), law).solve(&options.precision(Precision::Double));
+        let in_double = (law == Law::Precision).then(in_double).transpose()?;
+        let original = in_double.as_ref().unwrap_or(&self.results);
         let at_row = |row: usize| {
             let s = matrix(results, row);
             match law {
@@ -98,10 +110,10 @@ impl Trial {
                 Law::NoLoss => {
                     delta_s(&(s.adjoint() * &s), &Matrix::identity(s.nrows(), s.nrows()))
                 }
-                _ => delta_s(&s, &matrix(&self.results, row)),
+                _ => delta_s(&s, &matrix(original, row)),
             }
         };
-        let rows = results.frequencies().len().min(self.results.frequencies().len());
+        let rows = results.frequencies().len().min(original.frequencies().len());
         let worst = (0..rows).map(at_row).max_by(|a, b| a.abs().total_cmp(&b.abs()));
         Ok((
             worst.unwrap_or(f64::NAN),
@@ -124,6 +136,10 @@ fn changed(mut design: Design, law: Law) -> Design {
         Law::Mirroring => design.map(|[x, y]| [x, -y]),
         Law::Scaling => design.scale *= 0.37,
         Law::AddingAFrequency => design.frequencies.push(2.0 * design.frequencies[1]),
+        Law::Precision => {
+            design.frequencies =
+                [0.0, 1e-5, 1e-2, 0.3, 0.6, 1.0].map(|share| share * design.frequencies[1]).into()
+        }
         Law::LengtheningFeeds => lengthen_feeds(&mut design, FENCE_PITCH),
         Law::DrawingInPieces => design.shapes = design.shapes.iter().flat_map(in_pieces).collect(),
         _ => {}

@@ -228,7 +228,7 @@ fn the_first_error_ends_the_sweep() {
         if calls == 12 {
             Err("stopped")
         } else {
-            Ok(vec![Sample::of(circuits::antenna().s(frequencies[0]))])
+            Ok(frequencies.iter().map(|&f| Sample::of(circuits::antenna().s(f))).collect())
         }
     };
     assert_eq!(

@@ -5,6 +5,7 @@
 
 use num_complex::Complex64;
 use std::collections::BTreeMap;
+use std::ops::{AddAssign, Mul};
 
 /// A function joins the tree in the first round whose limit its charge reaches, so that a small one is a
 /// pivot only where no large one is left. Below the last it is rounding.
@@ -130,20 +131,31 @@ impl LoopTree {
     }
 
     /// Tells each function's share in some `amounts` by place, and each cell's divergence in parts.
-    pub fn expand(
+    pub fn expand<T: Copy + Mul<f64, Output = T> + AddAssign>(
         &self,
-        mut amounts: Vec<Complex64>,
-        mut on_function: impl FnMut(usize, Complex64),
-        mut on_cell: impl FnMut(usize, Complex64),
+        mut amounts: Vec<T>,
+        mut on_function: impl FnMut(usize, T),
+        mut on_cell: impl FnMut(usize, T),
     ) {
-        for (step, amount) in amounts[self.loops..].iter().enumerate() {
-            self.charges.row(step).for_each(|(cell, charge)| on_cell(cell, charge * amount));
+        for (step, &amount) in amounts[self.loops..].iter().enumerate() {
+            self.charges.row(step).for_each(|(cell, charge)| on_cell(cell, amount * charge));
         }
         for place in self.in_order().rev() {
             let amount = amounts[place];
-            self.sums.row(place).for_each(|(other, weight)| amounts[other] += weight * amount);
+            self.sums.row(place).for_each(|(other, weight)| amounts[other] += amount * weight);
             on_function(self.functions[place] as usize, amount);
         }
+    }
+
+    /// The amounts by place that have the divergence `wanted`. That keeps what no current can have.
+    pub fn carrying(&self, wanted: &mut [f64]) -> Vec<f64> {
+        let mut amounts = vec![0.0; self.size()];
+        for (step, amount) in amounts[self.loops..].iter_mut().enumerate() {
+            *amount =
+                self.charges.row(step).next().map_or(0.0, |(pivot, charge)| wanted[pivot] / charge);
+            self.charges.row(step).for_each(|(cell, charge)| wanted[cell] -= *amount * charge);
+        }
+        amounts
     }
 }
 
@@ -192,7 +204,7 @@ mod tests {
             for place in 0..30 {
                 let (mut found, mut listed) = ([Complex64::ZERO; 12], [Complex64::ZERO; 12]);
                 tree.expand(
-                    (0..30).map(|own| f64::from(own == place).into()).collect(),
+                    (0..30).map(|own| Complex64::from(f64::from(own == place))).collect(),
                     |f, amount| {
                         divergence(f).iter().for_each(|&(cell, own)| found[cell] += own * amount)
                     },

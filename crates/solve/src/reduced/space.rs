@@ -5,6 +5,7 @@
 //! and of the charges, so whatever cancels between them does so in double precision.
 
 use super::band::{Band, Impedance};
+use super::loop_tree::LoopTree;
 
 use num_complex::Complex64;
 use planarem_linalg::{
@@ -50,6 +51,8 @@ pub struct Space {
     pub of_charged: RealMatrix,
     /// The loops, and the others, each with its divergence below it.
     known: [RealMatrix; 2],
+    /// Of the whole mesh.
+    tree: LoopTree,
 }
 
 fn weighted(metric: &[f64], x: RealView) -> RealMatrix {
@@ -228,7 +231,18 @@ impl Space {
             all.extend(band, columns.as_ref(), unit.as_ref())?;
         }
         let divergence = |i, j| exit(j).divergence * f64::from(i == exit(j).cell as usize);
+        let with_divergence = |own: usize| {
+            (
+                own,
+                band.basis
+                    .function(own)
+                    .iter()
+                    .map(|half| (half.cell as usize, half.divergence))
+                    .collect(),
+            )
+        };
         Ok(Self {
+            tree: LoopTree::new((0..unknowns).map(with_divergence).collect(), vec![1.0; cells]),
             of_exits: charges.in_units(RealMatrix::from_fn(cells, exits, divergence).as_ref()),
             of_charged: RealMatrix::zeros(port_cells.len(), 0),
             known: [RealMatrix::zeros(functions, 0), RealMatrix::zeros(functions + cells, 0)],
@@ -237,6 +251,24 @@ impl Space {
             exits,
             charged: Vec::new(),
         })
+    }
+
+    /// Makes each column's currents have the divergence that is below them, or none. Orthogonalisation magnifies
+    /// the rounding between the two, and at a low frequency a loop with a trace of charge shorts a capacitor.
+    fn with_continuity(&self, band: &Band, mut x: RealMatrix) -> RealMatrix {
+        for column in 0..x.ncols() {
+            let (currents, divergence) = x.col_as_slice_mut(column).split_at_mut(band.basis.len());
+            let mut missing = divergence.to_vec();
+            missing.resize(self.charges.metric.len(), 0.0);
+            for (function, amount) in currents.iter().enumerate() {
+                let halves = band.basis.function(function).iter();
+                halves.for_each(|half| missing[half.cell as usize] -= half.divergence * amount);
+            }
+            let amounts = self.tree.carrying(&mut missing);
+            self.tree.expand(amounts, |function, amount| currents[function] += amount, |_, _| {});
+            divergence.iter_mut().zip(missing).for_each(|(own, left)| *own -= left);
+        }
+        x
     }
 
     /// Adds what is new in some `directions`, up to `most` currents, and tells how many. Each direction comes
@@ -282,8 +314,9 @@ impl Space {
                 found.each_ref().map(|own| own.last().map_or(f64::INFINITY, |own| own.0));
             found[usize::from(others < loops)].pop();
         }
-        let [mut new, charged] =
-            [0, 1].map(|part| polished(&self.known[part], metrics[part], &found[part]));
+        let [mut new, charged] = [0, 1].map(|part| {
+            self.with_continuity(band, polished(&self.known[part], metrics[part], &found[part]))
+        });
         append(&mut self.known[0], new.as_ref());
         append(&mut self.known[1], charged.as_ref());
         self.charged.extend((self.currents.count() + new.ncols()..).take(charged.ncols()));
