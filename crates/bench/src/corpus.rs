@@ -1,17 +1,20 @@
-//! Real layouts, in units of the time that another build takes for the patch example.
+//! Whole runs of the program, beside those of another build.
 
-use crate::{Outcome, heading};
+use crate::{Outcome, durations, heading};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+/// A shorter run is the least of three.
+const LONG_SECONDS: f64 = 10.0;
+
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Corpus {
-    /// For `corpus`: a folder whose subfolders each hold a project.toml
+    /// For `release` and `corpus`: a folder whose subfolders each hold a project.toml
     #[arg(long, requires = "release")]
     corpus: Option<PathBuf>,
-    /// For `corpus`: the planarem whose time for examples/patch.toml is the unit P
+    /// For `release` and `corpus`: the planarem to compare with, whose time for examples/patch.toml is the unit P
     #[arg(long)]
     release: Option<PathBuf>,
     /// For `corpus`: projects with a longer forecast than this many seconds are not run
@@ -40,6 +43,52 @@ fn solve(program: &Path, project: &Path) -> Outcome<Usage> {
         seconds: (used.rusage.utime + used.rusage.stime).as_secs_f64(),
         bytes: used.rusage.maxrss as f64,
     })
+}
+
+/// The examples, and the corpus's board with the most layers.
+pub fn beside_release(Corpus { corpus, release, .. }: &Corpus) -> Outcome {
+    let Some(release) = release else {
+        println!("\nThe comparison with another build needs --release.");
+        return Ok(());
+    };
+    let programs = [release.canonicalize()?, std::env::current_exe()?.with_file_name("planarem")];
+    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").read_dir()?;
+    let paths = examples.flatten().map(|own| own.path());
+    let mut projects = Vec::from_iter(
+        paths
+            .filter(|own| own.extension().is_some_and(|own| own == "toml"))
+            .map(|own| (own.with_extension(""), own)),
+    );
+    projects.sort();
+    let board = corpus.as_ref().map(|own| own.join("six-layer-via").canonicalize()).transpose()?;
+    projects.extend(board.map(|own| (own.clone(), own.join("project.toml"))));
+    heading(
+        "Processor time, on all cores",
+        "Project | Unknowns | Solves | The other build | This one | Ratio",
+    );
+    let mut logarithms = Vec::new();
+    for (name, project) in projects {
+        // The other build may not know all that a project uses.
+        let Ok(mut other) = solve(&programs[0], &project) else { continue };
+        let mut own = solve(&programs[1], &project)?;
+        for _ in 0..if other.seconds < LONG_SECONDS { 2 } else { 0 } {
+            other.seconds = other.seconds.min(solve(&programs[0], &project)?.seconds);
+            own.seconds = own.seconds.min(solve(&programs[1], &project)?.seconds);
+        }
+        let (name, ratio) =
+            (name.file_name().unwrap_or_default().display(), own.seconds / other.seconds);
+        let times = durations(&[other.seconds, own.seconds]);
+        println!(
+            "| {name} | {} | {} | {times} | {ratio:.2} |",
+            own.summary["unknowns"], own.summary["solves"]
+        );
+        logarithms.push(ratio.ln());
+    }
+    println!(
+        "| Geometric mean | | | | | {:.2} |",
+        (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+    );
+    Ok(())
 }
 
 pub fn table(Corpus { corpus, release, longest }: &Corpus) -> Outcome {

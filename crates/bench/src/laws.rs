@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Seeds {
-    /// How many random projects `laws`, `port-laws` and `connections` try
+    /// How many random projects `laws`, `port-laws`, `precision` and `connections` try
     #[arg(long, default_value_t = 100)]
     count: u64,
     /// The seed of the first
@@ -42,6 +42,10 @@ pub fn laws(machine: &Machine, seeds: &Seeds) -> Outcome {
 
 pub fn ports(machine: &Machine, seeds: &Seeds) -> Outcome {
     tally(machine.options(), seeds, Law::OF_PORTS.into_iter())
+}
+
+pub fn precision(machine: &Machine, seeds: &Seeds) -> Outcome {
+    tally(machine.options().accuracy(Accuracy::Draft), seeds, [Law::Precision].into_iter())
 }
 
 fn tally(options: Options, seeds: &Seeds, laws: impl Iterator<Item = Law>) -> Outcome {

@@ -50,12 +50,16 @@ enum Table {
     Ports,
     /// The fast solver against the dense one
     Fast,
+    /// The examples' processor time, beside another build's (CPU only)
+    Release,
     /// Real layouts, beside another build (CPU only)
     Corpus,
     /// Random circuits against the laws that need no referee
     Laws,
     /// The same at the default accuracy, against only those laws that a port is the likeliest to break
     PortLaws,
+    /// The same in mixed precision, against double
+    Precision,
     /// Random layouts against the connections that were drawn
     Connections,
 }
@@ -97,6 +101,8 @@ fn main() -> Outcome {
             Table::Corpus => corpus::table(&corpus),
             Table::Laws => laws::laws(&machine, &seeds),
             Table::PortLaws => laws::ports(&machine, &seeds),
+            Table::Precision => laws::precision(&machine, &seeds),
+            Table::Release => corpus::beside_release(&corpus),
             Table::Connections => laws::connections(&machine, &seeds),
         }?;
     }

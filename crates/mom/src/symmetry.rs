@@ -40,6 +40,7 @@ pub struct Orbits {
 }
 
 /// The sign of a reflection in a class of symmetry. Bit m of a class's number makes it odd in mirror m.
+#[inline]
 pub fn parity(class: usize, reflection: usize) -> f64 {
     if (class & reflection).count_ones().is_multiple_of(2) { 1.0 } else { -1.0 }
 }

@@ -3,8 +3,9 @@
 use super::{Section, weighed};
 use crate::basis::Basis;
 use crate::parallel::{filled, split, starts};
+use crate::vectorised;
 use num_complex::Complex64;
-use planarem_linalg::Matrix;
+use planarem_linalg::{Matrix, RealMatrix};
 use rayon::prelude::*;
 
 /// What a basis function gives to the mean and the slope of a panel's current.
@@ -13,6 +14,17 @@ struct Term {
     function: u32,
     panel: u32,
     weights: [f64; 2],
+}
+
+impl Term {
+    fn overlap(&self, other: &Self) -> f64 {
+        self.weights[0] * other.weights[0] + self.weights[1] * other.weights[1]
+    }
+}
+
+#[inline(always)]
+fn add_scaled(sums: &mut [f64], scale: f64, x: &[f64]) {
+    sums.iter_mut().zip(x).for_each(|(sum, own)| *sum = own.mul_add(scale, *sum));
 }
 
 pub struct SectionMatrix {
@@ -87,24 +99,76 @@ impl SectionMatrix {
         let lengths = || self.rows.iter().map(|(_, columns)| columns.len());
         let mut values: Vec<Complex64> = filled(lengths().sum());
         let rows = split(&mut values, lengths()).into_par_iter().zip(&self.rows).enumerate();
-        rows.with_min_len(256).for_each(|(row, (values, (crossed, columns)))| {
-            for (shape, terms) in crossed.iter().map(|&section| &self.sections[section as usize]) {
-                let mut volts = vec![[Complex64::ZERO; 2]; impedances[*shape].nrows()];
-                for own in terms.iter().filter(|term| term.function as usize == row) {
-                    for (volts, ohms) in
-                        volts.iter_mut().zip(impedances[*shape].col_as_slice(own.panel as usize))
+        let places = || vec![0; self.rows.len()];
+        rows.with_min_len(256).for_each_init(
+            places,
+            |places, (row, (values, (crossed, columns)))| {
+                (0_u32..).zip(columns).for_each(|(place, &column)| places[column as usize] = place);
+                for (shape, terms) in
+                    crossed.iter().map(|&section| &self.sections[section as usize])
+                {
+                    let first = terms.partition_point(|term| (term.function as usize) < row);
+                    for own in
+                        terms[first..].iter().take_while(|term| term.function as usize == row)
                     {
-                        *volts = [0, 1].map(|order| volts[order] + ohms * own.weights[order]);
+                        let ohms = impedances[*shape].col_as_slice(own.panel as usize);
+                        for other in terms {
+                            values[places[other.function as usize] as usize] +=
+                                ohms[other.panel as usize] * own.overlap(other);
+                        }
                     }
                 }
-                let mut place = 0;
-                for &Term { function, panel, weights } in terms {
-                    place += columns[place..].partition_point(|&column| column < function);
-                    let [mean, slope] = volts[panel as usize];
-                    values[place] += mean * weights[0] + slope * weights[1];
+            },
+        );
+        values
+    }
+
+    /// Adds the diagonal to `sums`.
+    pub fn add_diagonal(&self, impedances: &[Matrix], sums: &mut [Complex64]) {
+        for (shape, terms) in &self.sections {
+            for own in terms.chunk_by(|a, b| a.function == b.function) {
+                for (a, b) in own.iter().flat_map(|a| own.iter().map(move |b| (a, b))) {
+                    sums[a.function as usize] +=
+                        impedances[*shape][(a.panel as usize, b.panel as usize)] * a.overlap(b);
+                }
+            }
+        }
+    }
+
+    /// Adds its product with real currents `x`, which have a column for each function. `sums` have the real parts
+    /// over the imaginary ones. That goes through the panels, which are far fewer than the entries.
+    pub fn add_product(&self, impedances: &[Matrix], x: &RealMatrix, sums: &mut RealMatrix) {
+        let width = x.nrows();
+        let (mut currents, mut volts) = (Vec::new(), Vec::new());
+        vectorised!(for (shape, terms) in &self.sections {
+            let (ohms, panels) = (&impedances[*shape], impedances[*shape].nrows());
+            // By panel, and then the mean before the slope.
+            currents.clear();
+            currents.resize(2 * width * panels, 0.0);
+            for &Term { function, panel, weights } in terms {
+                let own = currents[2 * width * panel as usize..].chunks_mut(width);
+                own.zip(weights).for_each(|(sums, weight)| {
+                    add_scaled(sums, weight, x.col_as_slice(function as usize))
+                });
+            }
+            volts.clear();
+            volts.resize(4 * width * panels, 0.0);
+            for (panel, volts) in volts.chunks_mut(4 * width).enumerate() {
+                let (real, imaginary) = volts.split_at_mut(2 * width);
+                for (ohms, own) in ohms.col_as_slice(panel).iter().zip(currents.chunks(2 * width)) {
+                    add_scaled(real, ohms.re, own);
+                    add_scaled(imaginary, ohms.im, own);
+                }
+            }
+            for &Term { function, panel, weights } in terms {
+                let own = volts[4 * width * panel as usize..].chunks(2 * width);
+                for (sums, own) in
+                    sums.col_as_slice_mut(function as usize).chunks_mut(width).zip(own)
+                {
+                    add_scaled(sums, weights[0], own);
+                    add_scaled(sums, weights[1], &own[width..]);
                 }
             }
         });
-        values
     }
 }

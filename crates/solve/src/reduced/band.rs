@@ -10,6 +10,7 @@ use planarem_mom::integrals::{MetalImpedances, Potential};
 use planarem_mom::symmetry::Orbits;
 use planarem_mom::{Basis, Diagnostic, Discretisation};
 use rayon::prelude::*;
+use std::sync::Arc;
 
 /// Between known frequencies so many are tried at a time, until they need no new term.
 const TRIALS: usize = 2;
@@ -20,7 +21,7 @@ pub type Tabulated = Vec<(f64, Vec<PairTable>)>;
 pub struct Band {
     /// The mesh's functions, and then the half-rooftops that lead into each feed.
     pub basis: Basis,
-    surfaces: Surfaces,
+    surfaces: Arc<Surfaces>,
     /// These three are by potential.
     expansions: [Expansion; 2],
     pub orbits: [Orbits; 2],
@@ -110,7 +111,7 @@ impl Band {
         };
         let diagonals = [diagonal(Potential::Vector)?, diagonal(Potential::Scalar)?];
         Ok(Self {
-            surfaces: Surfaces::new(discretisation, &basis),
+            surfaces: Surfaces::new(discretisation, &basis).into(),
             basis,
             expansions,
             orbits,
@@ -124,7 +125,7 @@ impl Band {
         discretisation: &Discretisation,
         tables: &[PairTable],
         frequency: f64,
-        impedances: &MetalImpedances,
+        impedances: Arc<MetalImpedances>,
     ) -> Impedance {
         let coefficients = self
             .expansions
@@ -132,10 +133,9 @@ impl Band {
             .map(|own| own.coefficients(discretisation, tables, frequency));
         let [currents, charges] =
             Potential::BOTH.map(|own| self.diagonal(own, &coefficients[own as usize].values));
-        let surfaces = self.surfaces.at(impedances);
-        let size =
-            |(row, own): (usize, &Complex64)| own.l1_norm() + surfaces.diagonal(row).l1_norm();
-        let mut currents: Vec<_> = currents.iter().enumerate().map(size).collect();
+        let surfaces = SurfaceMatrix { surfaces: self.surfaces.clone(), impedances };
+        let size = |(own, ohms): (&Complex64, Complex64)| own.l1_norm() + ohms.l1_norm();
+        let mut currents: Vec<_> = currents.iter().zip(surfaces.diagonal()).map(size).collect();
         let least = currents.iter().copied().filter(|&own| own > 0.0).fold(f64::INFINITY, f64::min);
         // An ideal link has no impedance.
         currents.iter_mut().for_each(|own| *own = own.max(least));

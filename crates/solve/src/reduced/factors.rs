@@ -72,7 +72,7 @@ impl Factors {
                 z.coefficients[i].values.iter().map(|own| single(own * scales[i] / unit)),
             )
         });
-        let [functions, cells] = &band.orbits;
+        let ([functions, cells], rows) = (&band.orbits, z.surfaces.rows());
         let prepare = |class: usize| {
             let (of_functions, of_cells) = (shares(functions, class), shares(cells, class));
             let is_solved = |&orbit: &usize| {
@@ -81,12 +81,11 @@ impl Factors {
             let mut orbits: Vec<_> = (0..functions.count()).filter(is_solved).collect();
             let mut surfaces = Vec::new();
             for &orbit in &orbits {
-                let share = |&(other, ohms): &(u32, Complex64)| {
-                    let (other, share) = of_functions[other as usize];
+                let share = |&(other, ohms): &(usize, Complex64)| {
+                    let (other, share) = of_functions[other];
                     (other, ohms * share * functions.weight(class, other))
                 };
-                let mut row: Vec<_> =
-                    z.surfaces.row(functions.first(orbit)).iter().map(share).collect();
+                let mut row: Vec<_> = rows[functions.first(orbit)].iter().map(share).collect();
                 row.sort_by_key(|own| own.0);
                 for own in row.chunk_by(|a, b| a.0 == b.0).filter(|own| own[0].0 <= orbit) {
                     let ohms: Complex64 = own.iter().map(|own| own.1).sum();

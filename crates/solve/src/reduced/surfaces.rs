@@ -7,6 +7,7 @@ use planarem_mom::integrals::{FIRST_MOMENT_WEIGHT, HalfRooftop, MetalImpedances}
 use planarem_mom::sections::SectionMatrix;
 use planarem_mom::{Basis, Discretisation, vectorised};
 use rayon::prelude::*;
+use std::sync::Arc;
 
 pub struct Surfaces {
     /// For each function: another, the impedance between them, and its share.
@@ -14,10 +15,10 @@ pub struct Surfaces {
     sections: SectionMatrix,
 }
 
-/// At one frequency, in compressed rows. An entry may come in several parts.
+/// At one frequency.
 pub struct SurfaceMatrix {
-    starts: Vec<usize>,
-    entries: Vec<(u32, Complex64)>,
+    pub surfaces: Arc<Surfaces>,
+    pub impedances: Arc<MetalImpedances>,
 }
 
 /// Formulation.md (D7), but for the impedance and the area.
@@ -62,52 +63,58 @@ impl Surfaces {
         }
         Self { squares, sections: SectionMatrix::new(&model.sections, basis) }
     }
-
-    pub fn at(&self, impedances: &MetalImpedances) -> SurfaceMatrix {
-        let mut of_sections = self.sections.values(&impedances.sections).into_iter();
-        let mut matrix = SurfaceMatrix { starts: vec![0], entries: Vec::new() };
-        for (row, squares) in self.squares.iter().enumerate() {
-            let ohms = |&(column, surface, share): &(u32, u32, f64)| {
-                (column, share * impedances.surfaces[surface as usize])
-            };
-            matrix.entries.extend(squares.iter().map(ohms));
-            matrix.entries.extend(self.sections.columns(row).iter().copied().zip(&mut of_sections));
-            matrix.starts.push(matrix.entries.len());
-        }
-        matrix
-    }
 }
 
 impl SurfaceMatrix {
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.impedances.sections.is_empty() && self.surfaces.squares.iter().all(Vec::is_empty)
     }
 
-    pub fn row(&self, row: usize) -> &[(u32, Complex64)] {
-        &self.entries[self.starts[row]..self.starts[row + 1]]
+    /// Without the sections.
+    #[inline(always)]
+    fn of_squares(&self, row: usize) -> impl Iterator<Item = (usize, Complex64)> {
+        let own = self.surfaces.squares[row].iter();
+        own.map(|&(column, surface, share)| {
+            (column as usize, share * self.impedances.surfaces[surface as usize])
+        })
     }
 
-    pub fn diagonal(&self, row: usize) -> Complex64 {
-        self.row(row).iter().filter(|own| own.0 as usize == row).map(|own| own.1).sum()
+    /// The columns and values of each row. An entry may come in several parts.
+    pub fn rows(&self) -> Vec<Vec<(usize, Complex64)>> {
+        let sections = &self.surfaces.sections;
+        let mut values = sections.values(&self.impedances.sections).into_iter();
+        let of_row = |row: usize| {
+            let columns = sections.columns(row).iter().map(|&own| own as usize);
+            self.of_squares(row).chain(columns.zip(&mut values)).collect()
+        };
+        (0..self.surfaces.squares.len()).map(of_row).collect()
+    }
+
+    pub fn diagonal(&self) -> Vec<Complex64> {
+        let of_row = |row| self.of_squares(row).filter(|own| own.0 == row).map(|own| own.1).sum();
+        let mut all: Vec<_> = (0..self.surfaces.squares.len()).map(of_row).collect();
+        self.surfaces.sections.add_diagonal(&self.impedances.sections, &mut all);
+        all
     }
 
     /// The transposes of the real and the imaginary part of S·X, one over the other.
     fn transposed_product(&self, x: RealView) -> RealMatrix {
         let (width, by_row) = (x.ncols(), x.transpose().to_owned());
         let mut sums = RealMatrix::zeros(2 * width, x.nrows());
-        sums.par_col_iter_mut().enumerate().with_min_len(256).for_each(|(row, sums)| {
-            let sums = sums.try_as_col_major_mut().expect("stored by columns").as_slice_mut();
-            let (real, imaginary) = sums.split_at_mut(width);
-            vectorised!(for (column, ohms) in self.row(row) {
-                let terms = real
-                    .iter_mut()
-                    .zip(imaginary.iter_mut())
-                    .zip(by_row.col_as_slice(*column as usize));
-                terms.for_each(|((re, im), x)| {
-                    (*re, *im) = (x.mul_add(ohms.re, *re), x.mul_add(ohms.im, *im))
-                });
-            })
+        if width == 0 {
+            return sums;
+        }
+        vectorised!(for row in 0..x.nrows() {
+            let (real, imaginary) = sums.col_as_slice_mut(row).split_at_mut(width);
+            for (column, ohms) in self.of_squares(row) {
+                for ((re, im), x) in
+                    real.iter_mut().zip(imaginary.iter_mut()).zip(by_row.col_as_slice(column))
+                {
+                    (*re, *im) = (x.mul_add(ohms.re, *re), x.mul_add(ohms.im, *im));
+                }
+            }
         });
+        self.surfaces.sections.add_product(&self.impedances.sections, &by_row, &mut sums);
         sums
     }
 
