@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 pub const FEWEST_FOR_FAST: usize = 3000;
 
 const COMPLEX_BYTES: f64 = 16.0;
-const PROGRAM_BYTES: f64 = 19e6;
+const PROGRAM_BYTES: f64 = 34e6;
 /// The context, the libraries and their work space.
 const CUDA_BYTES: f64 = 100e6;
 /// Threads speed the work up by their number to this power.
@@ -49,6 +49,8 @@ const MOST_TERMS: f64 = 64.0;
 /// For each byte of the terms and the factor, and for each entry of their products with the space.
 const STORED_SECONDS: f64 = 1.5e-9;
 const SPACE_SECONDS: f64 = 2e-9;
+/// For each entry of the space, and for each term too.
+const SPACE_BYTES: [f64; 2] = [100.0, 12.0];
 
 /// Of the hierarchical solver, for each unknown: the skeletons, and the sums up and down the tree at each
 /// frequency.
@@ -284,11 +286,11 @@ impl CostModel {
         let (stored, solves) = (terms * (currents + charges), work.solves as f64);
         let vectors = drives * (4.0 + 2.0 * terms);
         let flops = 4.0 / 3.0 * factor * factor / unknowns + 4.0 * stored * vectors;
-        let bytes = 4.0 * stored + 8.0 * (factor + 2.0 * charges);
+        let bytes = 4.4 * stored + 8.0 * (factor + 2.0 * charges);
         let mut cost = Cost {
             host_seconds: (solves + terms) * SPACE_SECONDS * unknowns * vectors * terms,
             fill_seconds: 2.0 * rates.fill_seconds * factor * (terms / 16.0).ceil(),
-            shared_bytes: unknowns * vectors * (6.0 * terms + 40.0),
+            shared_bytes: unknowns * vectors * (SPACE_BYTES[0] + SPACE_BYTES[1] * terms),
             worker_bytes: COLUMN_BYTES * unknowns * drives,
             device_bytes: bytes,
             ..Cost::default()

@@ -14,6 +14,8 @@ use std::sync::Arc;
 
 /// Starting CUDA takes about a second, so a job that the CPU ends in this time stays there.
 const SMALL_JOB_SECONDS: f64 = 1.5;
+/// A laptop can spare this much. A dense solver that takes more must be that much quicker, squared.
+const MODEST_BYTES: f64 = 2e9;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Request {
@@ -80,7 +82,12 @@ fn candidates(costs: &CostModel, request: &Request, gpu: Option<Flops>) -> Vec<F
     };
     let methods = methods.into_iter().chain(contender);
     let mut forecasts: Vec<_> = methods.map(|method| costs.forecast(method, work)).collect();
-    forecasts.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    let burden = |own: &Forecast| {
+        let is_avoidable = contender.is_some_and(|other| other != own.method);
+        own.seconds
+            * (f64::from(is_avoidable) * own.host_bytes as f64 / MODEST_BYTES).max(1.0).powi(2)
+    };
+    forecasts.sort_by(|a, b| burden(a).total_cmp(&burden(b)));
     forecasts
 }
 
