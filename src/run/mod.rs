@@ -20,6 +20,8 @@ pub(crate) use field_session::{FieldSession, require_fields_at, require_parts_at
 #[cfg(feature = "cli")]
 pub(crate) use journal::HEADING as JOURNAL_HEADING;
 pub(crate) use layouts::Layouts;
+#[cfg(feature = "cli")]
+pub(crate) use memory::free_host_memory;
 pub(crate) use observer::{Event, Observer};
 pub(crate) use plan::Plan;
 pub(crate) use threads::with_options;

@@ -10,6 +10,7 @@ use planarem_green::{FarWave, PairTable, RadialGrid, far_wavenumber, stitch, tab
 use planarem_linalg::{DeviceResult, Matrix};
 use planarem_media::Stack;
 use rayon::prelude::*;
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -29,6 +30,20 @@ pub struct Discretisation {
     pub seconds: f64,
 }
 
+/// For each feed, what `of` gives for its twin.
+fn shared<T: Clone + Send, E: Send>(
+    twins: &[usize],
+    of: impl Fn(usize) -> Result<T, E> + Sync,
+) -> Result<Vec<T>, E> {
+    let first = |(own, &twin): (usize, &usize)| (own == twin).then(|| of(own)).transpose();
+    let found: Vec<_> = twins.par_iter().enumerate().map(first).collect::<Result<_, E>>()?;
+    let mut all: Vec<T> = Vec::new();
+    for (own, &twin) in found.into_iter().zip(twins) {
+        all.push(own.unwrap_or_else(|| all[twin].clone()));
+    }
+    Ok(all)
+}
+
 impl Discretisation {
     pub fn new(model: Arc<Model>) -> Self {
         let start = Instant::now();
@@ -44,12 +59,29 @@ impl Discretisation {
         let grid = RadialGrid::new(stack, &model.z_profiles, finest, *top_frequency, reach);
         let wavenumber = far_wavenumber(stack, *top_frequency);
 
-        let feed = |plan: &FeedPlan| {
-            let FeedPlan { placement, section, window, semi_infinite, crossed, .. } = plan.clone();
-            let periodic = PeriodicLine::new(section, window, wavenumber, &grid);
-            Feed { placement, periodic, semi_infinite, first_cell: 0, crossed }
+        let twin =
+            |own: usize| (0..own).find(|&other| placed[other].is_like(&placed[own])).unwrap_or(own);
+        let twins: Vec<_> = (0..placed.len()).map(twin).collect();
+        let Ok(lines) = shared(&twins, |own| {
+            Ok::<_, Infallible>(PeriodicLine::new(
+                placed[own].section.clone(),
+                placed[own].window,
+                wavenumber,
+                &grid,
+            ))
+        });
+        let feed = |((plan, line), twin): ((&FeedPlan, PeriodicLine), usize)| {
+            let FeedPlan { placement, section, semi_infinite, crossed, .. } = plan.clone();
+            Feed {
+                placement,
+                periodic: line.with_section(section),
+                semi_infinite,
+                first_cell: 0,
+                crossed,
+                twin,
+            }
         };
-        let mut feeds: Vec<_> = placed.par_iter().map(feed).collect();
+        let mut feeds: Vec<_> = placed.iter().zip(lines).zip(twins).map(feed).collect();
 
         let mut elements = model.elements.clone();
         for feed in &mut feeds {
@@ -125,7 +157,8 @@ impl Discretisation {
         }
         let slowest = self.model.densest_wavenumber(frequency);
         let far = FarWave::new(&self.model.stack, frequency, self.model.plate_coupling)?;
-        self.feeds.par_iter().map(|feed| feed.modes(table, frequency, slowest, far)).collect()
+        let twins: Vec<_> = self.feeds.iter().map(|feed| feed.twin).collect();
+        shared(&twins, |own| self.feeds[own].modes(table, frequency, slowest, far))
     }
 
     /// The ports' blocks. `feed_fields` gives the fields of currents on a feed on the first so many

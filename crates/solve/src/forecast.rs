@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 pub const FEWEST_FOR_FAST: usize = 3000;
 
 const COMPLEX_BYTES: f64 = 16.0;
-const PROGRAM_BYTES: f64 = 34e6;
+const PROGRAM_BYTES: f64 = 19e6;
 /// The context, the libraries and their work space.
 const CUDA_BYTES: f64 = 100e6;
 /// Threads speed the work up by their number to this power.
@@ -49,6 +49,8 @@ const MOST_TERMS: f64 = 64.0;
 /// For each byte of the terms and the factor, and for each entry of their products with the space.
 const STORED_SECONDS: f64 = 1.5e-9;
 const SPACE_SECONDS: f64 = 2e-9;
+/// For each unknown and frequency, the steps that grow the space one after another.
+const GROWTH_SECONDS: f64 = 5e-6;
 /// For each entry of the space, and for each term too.
 const SPACE_BYTES: [f64; 2] = [100.0, 12.0];
 
@@ -152,7 +154,8 @@ struct Cost {
     worker_bytes: f64,
     /// On a GPU, if one does the work.
     device_bytes: f64,
-    device_seconds: f64,
+    /// What more cores do not shorten, such as a GPU's own work.
+    serial_seconds: f64,
 }
 
 pub struct CostModel {
@@ -200,7 +203,7 @@ impl CostModel {
             method,
             seconds: sum(|own| own.host_seconds) / team
                 + sum(|own| own.fill_seconds) / cores
-                + sum(|own| own.device_seconds),
+                + sum(|own| own.serial_seconds),
             host_bytes: (PROGRAM_BYTES + sum(|own| own.shared_bytes + own.worker_bytes)) as u64,
             device_bytes: work.gpu.map_or(0, |_| (CUDA_BYTES + sum(|own| own.device_bytes)) as u64),
             worker_bytes: sum(|own| own.worker_bytes) as u64,
@@ -248,7 +251,7 @@ impl CostModel {
             ..Cost::default()
         };
         if let Some(gpu) = gpu {
-            cost.device_seconds = solves * flops / gpu.double;
+            cost.serial_seconds = solves * flops / gpu.double;
         } else {
             // Of many frequencies, most reuse a factor.
             cost.host_seconds +=
@@ -293,10 +296,10 @@ impl CostModel {
             shared_bytes: unknowns * vectors * (SPACE_BYTES[0] + SPACE_BYTES[1] * terms),
             worker_bytes: COLUMN_BYTES * unknowns * drives,
             device_bytes: bytes,
-            ..Cost::default()
+            serial_seconds: GROWTH_SECONDS * solves * unknowns,
         };
         if let Some(gpu) = work.gpu {
-            cost.device_seconds = (flops + cost.fill_seconds * GPU_FLOPS_PER_CORE) / gpu.single;
+            cost.serial_seconds += (flops + cost.fill_seconds * GPU_FLOPS_PER_CORE) / gpu.single;
             cost.fill_seconds *= DOUBLE_SHARE_OF_TERMS;
         } else {
             cost.host_seconds += flops / (2.0 * CORE_FLOPS) + STORED_SECONDS * bytes;

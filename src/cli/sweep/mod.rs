@@ -23,6 +23,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 use values::Axis;
 
+/// A variant up to this size cannot keep the cores busy, and takes well under this much memory.
+const SMALL_UNKNOWNS: usize = 3000;
+const SMALL_BYTES: u64 = 2 << 30;
+
 #[derive(Args)]
 #[command(after_help = "A variant that fails is reported, and the others are still written.\n\
     With -o, the same command resumes after an interruption.")]
@@ -35,10 +39,10 @@ pub struct Sweep {
     /// The table of results [default: standard output]
     #[arg(short, long, value_name = "TABLE.csv")]
     output: Option<PathBuf>,
-    /// How many variants to solve at once; each needs its own memory
-    #[arg(long, value_name = "N", default_value_t = 1)]
+    /// How many variants to solve at once; each needs its own memory [default: several if they are small]
+    #[arg(long, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u8).range(1..=64))]
-    jobs: u8,
+    jobs: Option<u8>,
     #[command(flatten)]
     flags: Flags,
 }
@@ -85,11 +89,23 @@ pub fn run(arguments: &Sweep) -> Result<(), Error> {
     let shared =
         Shared { input, project: &project, names, options, journals, layouts: Layouts::new() };
 
-    let finished = in_parallel(variants.len(), arguments.jobs.into(), |index| {
+    let small_jobs = AtomicUsize::new(1);
+    let solve = |index| {
         let outcome = shared.solve(index, &variants[index]);
         say(&shared.report(index, &variants[index], &outcome));
+        if options.threads.is_none()
+            && outcome.as_ref().is_ok_and(|own| own.unknowns() <= SMALL_UNKNOWNS)
+        {
+            let room = (run::free_host_memory() / SMALL_BYTES) as usize;
+            small_jobs.store(rayon::current_num_threads().min(room).max(1), Ordering::Relaxed);
+        }
         (table::rows(index, &variants[index], &outcome, heading.len()), outcome.err())
-    });
+    };
+    // Unless the user says, the first variant shows how many fit.
+    let mut finished = Vec::from_iter(arguments.jobs.is_none().then(|| solve(0)));
+    let (first, jobs) =
+        (finished.len(), arguments.jobs.map_or(small_jobs.load(Ordering::Relaxed), usize::from));
+    finished.extend(in_parallel(variants.len() - first, jobs, |index| solve(first + index)));
     let failures: Vec<_> = finished.iter().filter_map(|(_, error)| error.as_ref()).collect();
     let solved = variants.len() - failures.len();
     // A table of nothing but errors must not replace an earlier one.

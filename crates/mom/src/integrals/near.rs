@@ -140,11 +140,15 @@ impl NearPairs {
 
         // In order, so that the pair which stands for its kind is always the same one.
         let (mut geometries, mut numbers) = (FxHashMap::default(), FxHashMap::default());
+        let kinds = batches.iter().map(|batch| batch.kinds.len()).sum();
+        geometries.reserve(kinds);
+        numbers.reserve(kinds);
         let (mut integrated, mut classes) = (Vec::new(), Vec::new());
         let mut renumbered = Vec::new();
         for batch in &batches {
-            let number = |(key, class, pair): &'_ (Key, Class, [u32; 2])| {
-                let geometry = *geometries.entry(key.clone()).or_insert_with(|| {
+            let number = |kind: usize| {
+                let (key, class, pair) = &batch.kinds[kind];
+                let geometry = *geometries.entry(key).or_insert_with(|| {
                     integrated.push(*pair);
                     integrated.len() - 1
                 });
@@ -153,7 +157,7 @@ impl NearPairs {
                     classes.len() as u32 - 1
                 })
             };
-            renumbered.push(batch.kinds.iter().map(number).collect::<Vec<_>>());
+            renumbered.push((0..batch.kinds.len()).map(number).collect::<Vec<_>>());
         }
         drop((geometries, numbers));
         let ((spans, weights), (starts, neighbours)) = rayon::join(

@@ -10,6 +10,8 @@ use planarem_geometry::{Point, Vector};
 use planarem_geometry::{Quad, Rect};
 use std::ops::Range;
 
+const ROUNDING: f64 = 1e-10;
+
 #[derive(Clone, Debug)]
 pub struct CrossSection {
     pub period: f64,
@@ -104,6 +106,47 @@ impl CrossSection {
         section.strips.truncate(feed.strips.len());
         section.join_grounds(&all_faces[feed.strips.len()..], fences, conductors);
         section
+    }
+
+    /// Whether the two have the same modes: they are the same line but for rounding and a shift across it.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let [(labels, lengths), (other_labels, other_lengths)] =
+            [self, other].map(Self::description);
+        labels == other_labels
+            && lengths.iter().zip(other_lengths).all(|(a, b)| (a - b).abs() < ROUNDING)
+    }
+
+    /// All that the modes depend on: what is counted, and what is measured, in sizes of about 1.
+    fn description(&self) -> (Vec<usize>, Vec<f64>) {
+        let mut labels = vec![
+            self.columns.len(),
+            self.exits.len(),
+            self.transverse_count,
+            self.is_floating.into(),
+        ];
+        labels.extend(self.strips.iter().map(|strip| strip.end));
+        let mut lengths = vec![self.period.ln()];
+        for Element { cell, surface, mutual_surface, area, .. } in &self.columns {
+            labels.extend(
+                [cell.z_profile, cell.is_wall, *surface, *mutual_surface].map(|own| own as usize),
+            );
+            let offset = (cell.center - self.columns[0].cell.center) / self.period;
+            let sizes = cell.size.to_array().map(|own| (own / self.period).max(ROUNDING).ln());
+            lengths.extend([offset.x, offset.y, sizes[0], sizes[1], area.ln()]);
+        }
+        let crossings =
+            self.crossings.iter().flatten().map(|&(link, half)| (link, half, self.period));
+        let shares = self.sections.iter().flat_map(|section| &section.shares);
+        let weights = shares
+            .flat_map(|own| own.weights.map(|half| (own.panel, half, self.period.sqrt().recip())));
+        for (number, half, unit) in crossings.chain(weights) {
+            labels.extend([number, half.cell as usize]);
+            let moments = half.zeroth.into_iter().chain(half.first).chain([half.vertical]);
+            lengths.extend(moments.map(|own| (own / unit).asinh()).chain([half.divergence]));
+        }
+        labels
+            .extend(self.sections.iter().flat_map(|section| [section.shape, section.shares.len()]));
+        (labels, lengths)
     }
 
     /// The columns of all drawn grounds.

@@ -38,6 +38,8 @@ pub struct Feed {
     pub first_cell: usize,
     /// The feeds that are hidden from this one.
     pub crossed: Vec<usize>,
+    /// The first feed with the same modes, which may be this one.
+    pub twin: usize,
 }
 
 impl Feed {

@@ -26,6 +26,7 @@ const SHARED: f64 = 0.2;
 /// rounding that low frequencies can bear.
 const STATIC_RADIANS: f64 = 1e-3;
 
+#[derive(Clone)]
 pub struct Mode {
     /// βd.
     pub theta: Complex64,
@@ -37,6 +38,7 @@ pub struct Mode {
     pub window: Arc<Window>,
 }
 
+#[derive(Clone)]
 pub struct Modes {
     pub modes: Vec<Mode>,
     /// By strip and mode.

@@ -16,6 +16,7 @@ use planarem_green::RadialGrid;
 use planarem_linalg::Matrix;
 use rayon::prelude::*;
 
+#[derive(Clone)]
 pub struct PeriodicLine {
     pub section: CrossSection,
     /// The longest window, in periods.
@@ -51,6 +52,11 @@ impl PeriodicLine {
         let near = NearPairs::new(&cells, grid, |a, b| a.min(b) < columns.len());
         let cells = cells.iter().map(|element| element.cell).collect();
         Self { section, length, panels, interpolation, cells, near }
+    }
+
+    /// For a `section` that is like its own.
+    pub fn with_section(self, section: CrossSection) -> Self {
+        Self { section, ..self }
     }
 
     pub fn moments(&self, table: &KernelTable) -> LineMoments<'_> {

@@ -24,6 +24,14 @@ pub struct FeedPlan {
 }
 
 impl FeedPlan {
+    /// Whether the two have the same modes.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let agree = |a: f64, b: f64| (a - b).abs() <= 1e-9 * a;
+        self.section.is_like(&other.section)
+            && agree(self.window, other.window)
+            && agree(self.placement.substrate.height, other.placement.substrate.height)
+    }
+
     /// `bounds` are those of the `mesh`.
     pub fn all(
         placed: &[(Placement, CrossSection)],
