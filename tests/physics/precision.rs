@@ -11,6 +11,7 @@ on_both_devices!(
     mixed_precision_matches_double_from_dc_up,
     a_mirror_changes_nothing_whatever_the_ports,
     a_layout_that_is_almost_symmetric_has_no_mirror,
+    the_mesher_keeps_the_mirrors_of_curves_and_slants,
     random_crosses_are_the_same_by_every_way;
     long: mixed_precision_matches_on_every_example_and_fault,
 );
@@ -88,6 +89,55 @@ fn a_layout_that_is_almost_symmetric_has_no_mirror(device: Device) {
         assert_eq!(mirrors, serde_json::json!([]));
         assert_at_most("almost symmetric, ΔS", error, 1e-4);
     }
+}
+
+/// Each is also drawn with a speck in one corner, which leaves it no mirror.
+fn the_mesher_keeps_the_mirrors_of_curves_and_slants(device: Device) {
+    let circle =
+        |y: f64, radius: f64| format!("circle = {{ center = [0, {y}], radius = {radius} }}");
+    let vias = format!(
+        "via = [{{ from = 'top', to = 'below', {} }}, {{ from = 'top', to = 'below', {} }}]",
+        circle(2.0, 0.3),
+        circle(-2.0, 0.3)
+    );
+    let cases = [
+        (
+            format!("{{ {} }}, {{ {}, cut = true }}", circle(0.0, 3.0), circle(0.0, 2.0)),
+            "",
+            "",
+            &["x", "y"][..],
+        ),
+        (format!("{{ {} }}, {{ {} }}", circle(2.3, 1.5), circle(-2.3, 1.5)), "", "", &["x", "y"]),
+        (format!("{{ {} }}", circle(0.0, 3.0)), "", &vias, &["x", "y"]),
+        (
+            "{ polygon = [[0, 0], [3, 5], [-3, 5]] }".into(),
+            ", thickness = 0.07, conductivity = 5.8e7",
+            "",
+            &["x"],
+        ),
+    ];
+    let errors = cases.map(|(shapes, metal, vias, expected)| {
+        let drawn = |speck: &str| -> Project {
+            let text = format!(
+                "units = 'mm'
+                sweep.frequencies = ['0 Hz', '3 GHz']
+                stack = {{ below = 'ground', layers = [{{ metal = 'top'{metal} }}, {{ dielectric = 'core', thickness = 0.5, er = 3.5 }}] }}
+                shape = [{{ rectangle = {{ x = [-8, 8], y = [-0.5, 0.5] }} }}, {shapes}, {speck}]
+                port = [{{ at = [-8, 0] }}, {{ at = [8, 0] }}]
+                mesh.simplify = false
+                {vias}"
+            );
+            text.parse().unwrap()
+        };
+        let (mirrors, error) = compared(&drawn(""), device);
+        assert_eq!(mirrors, serde_json::json!(expected), "{shapes}");
+        assert_at_most("curves and slants, ΔS from double precision", error, 1e-4);
+        let [folded, whole] = ["", "{ rectangle = { x = [7, 7.3], y = [7, 7.3] } }"]
+            .map(|speck| drawn(speck).solve(&dense(device, Precision::Mixed)).unwrap());
+        assert_eq!(summary(&whole)["symmetry"], serde_json::json!([]));
+        distance(&folded, &whole)
+    });
+    holds("Curves and slants, meshed on one side of each mirror", worst(errors));
 }
 
 fn random_crosses_are_the_same_by_every_way(device: Device) {

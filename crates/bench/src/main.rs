@@ -5,6 +5,7 @@ mod corpus;
 mod large;
 mod laws;
 mod machine;
+mod openems;
 mod phases;
 mod sparse;
 mod structures;
@@ -26,7 +27,7 @@ enum Table {
     Sparsity,
     /// Our BiCGstab iteration against one of library calls (GPU only)
     Iteration,
-    /// The examples' sweeps with each choice of solver
+    /// The examples' sweeps in each precision
     Examples,
     /// Processor time beside openEMS (CPU only)
     Openems,
@@ -75,10 +76,12 @@ struct Arguments {
     seeds: laws::Seeds,
     #[command(flatten)]
     corpus: corpus::Corpus,
+    #[command(flatten)]
+    models: openems::Models,
 }
 
 fn main() -> Outcome {
-    let Arguments { tables, cpu, seeds, corpus } = Arguments::parse();
+    let Arguments { tables, cpu, seeds, corpus, models } = Arguments::parse();
     let machine = Machine::new(cpu);
     for table in if tables.is_empty() { Table::value_variants() } else { &tables } {
         match table {
@@ -87,7 +90,7 @@ fn main() -> Outcome {
             Table::Sparsity => sparse::sparsity(&machine),
             Table::Iteration => sparse::iteration(&machine),
             Table::Examples => sweeps::examples(&machine),
-            Table::Openems => sweeps::openems(&machine),
+            Table::Openems => openems::table(&machine, &models),
             Table::Frequencies => sweeps::frequencies(&machine),
             Table::Adaptive => sweeps::adaptive(&machine),
             Table::Estimate => sweeps::estimate(&machine),

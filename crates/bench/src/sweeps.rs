@@ -3,19 +3,14 @@
 use crate::cases::{DOUBLE_COUPLER, EXAMPLES, TEE};
 use crate::machine::{Machine, least, timed};
 
-use crate::{Outcome, duration, durations, heading};
-use planarem::{Device, Options, Project, Results, Sampling, Solver};
+use crate::{Outcome, durations, heading};
+use planarem::{Device, Options, Precision, Project, Results, Sampling, Solver};
 use planarem_linalg::Matrix;
 use planarem_mom::Accuracy;
 use planarem_network::delta_s;
 use serde_json::Value;
 
-/// Processor seconds for the first six examples, at matched accuracy and on the coarsest mesh.
-/// docs/performance.md says how they were measured.
-const OPENEMS_SECONDS: [[f64; 2]; 6] =
-    [[601.0, 24.0], [401.0, 18.0], [135.0, 23.0], [8.0, 8.0], [74.0, 20.0], [234.0, 30.0]];
-
-fn seconds(project: &Project, options: Options) -> Outcome<f64> {
+pub fn seconds(project: &Project, options: Options) -> Outcome<f64> {
     let (results, seconds) = timed(|| project.solve(&options));
     results?;
     Ok(seconds)
@@ -40,36 +35,19 @@ pub fn distance(results: &Results, others: impl Iterator<Item = Matrix>) -> f64 
 
 pub fn examples(machine: &Machine) -> Outcome {
     let columns =
-        "Example | Unknowns | Rows | Solves | `auto` | `dense` | `sparse` | `auto` / best";
+        "Example | Unknowns | Rows | Solves | `auto` | `mixed` | `double` | `auto` / best";
     heading("Whole sweeps", columns);
     for case in EXAMPLES {
         let (project, options) = (case.project()?, machine.options());
         let results = project.solve(&options)?;
         let auto = least(|| seconds(&project, options))?;
-        let dense = least(|| seconds(&project, options.solver(Solver::Dense)))?;
-        let sparse = seconds(&project, options.solver(Solver::Sparse))?;
-        let (times, ratio) = (durations(&[auto, dense, sparse]), auto / dense.min(sparse));
+        let dense = |precision| {
+            least(|| seconds(&project, options.solver(Solver::Dense).precision(precision)))
+        };
+        let (mixed, double) = (dense(Precision::Mixed)?, dense(Precision::Double)?);
+        let (times, ratio) = (durations(&[auto, mixed, double]), auto / mixed.min(double));
         println!("| {} | {} | {times} | {ratio:.2} |", case.name, counts(&results));
     }
-    Ok(())
-}
-
-pub fn openems(machine: &Machine) -> Outcome {
-    if machine.gpu.is_some() {
-        return Ok(());
-    }
-    let columns = "Circuit | planarem | openEMS, matched | Ratio | openEMS, coarsest | Ratio";
-    heading("One thread", columns);
-    let mut means = [1.0; 2];
-    for (case, [matched, coarsest]) in EXAMPLES.iter().zip(OPENEMS_SECONDS) {
-        let project = case.project()?;
-        let own = least(|| seconds(&project, machine.options().threads(1)))?;
-        let ratios = [matched / own, coarsest / own];
-        means = [0, 1].map(|i| means[i] * ratios[i].powf(1.0 / OPENEMS_SECONDS.len() as f64));
-        let rivals = format!("{matched} s | {:.1} | {coarsest} s | {:.1}", ratios[0], ratios[1]);
-        println!("| {} | {} | {rivals} |", case.name, duration(own));
-    }
-    println!("| Geometric mean | | | {:.0} | | {:.1} |", means[0], means[1]);
     Ok(())
 }
 

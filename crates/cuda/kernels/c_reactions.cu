@@ -221,7 +221,7 @@ __device__ inline void add_fields(const Scene& scene, unsigned test, unsigned so
             m.test_first[k] = (swapped ? near.source_first : near.test_first)[k] * sign;
             m.source_first[k] = (swapped ? near.test_first : near.source_first)[k] * sign;
             m.both_first[k] = near.both_first[k];
-            m.crossed_first[k] = near.crossed_first[k ^ swapped];
+            m.crossed_first[k] = near.crossed_first[k ^ swapped] * ((code ^ code >> 1) & 1 ? -1.0 : 1.0);
             m.z_charge[k] = near.z_charge[k ^ swapped];
         }
     } else {

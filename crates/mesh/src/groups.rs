@@ -2,6 +2,7 @@
 //! cells that are out of step cannot cancel across a thin gap.
 
 use crate::features::Metal;
+use crate::fold::Fold;
 use crate::numeric::greatest;
 use crate::size_field::SizeField;
 use crate::spacing::SLACK;
@@ -12,6 +13,8 @@ use planarem_geometry::{DisjointSets, Point, Rect, Segment};
 pub struct Group<'a> {
     /// One for each layer that the group is on, from the bottom up.
     pub members: Vec<Member<'a>>,
+    /// The mirrors that pass through it.
+    pub fold: Fold,
 }
 
 /// What a group holds of one layer.
@@ -46,8 +49,9 @@ impl Group<'_> {
         self.members.iter().flat_map(|member| member.cuts.iter().copied())
     }
 
+    /// In the part that is meshed.
     pub fn holds(&self, point: Point) -> bool {
-        self.members.iter().any(|member| member.holds(point))
+        self.fold.keeps(point) && self.members.iter().any(|member| member.holds(point))
     }
 
     pub fn has_piece(&self, (layer, piece): (usize, usize)) -> bool {
@@ -77,7 +81,8 @@ pub fn groups<'a>(metals: &'a [Metal<'a>], fields: &'a [SizeField]) -> Vec<Group
         }
     }
     let leaders = sets.leaders();
-    let mut groups: Vec<_> = leaders.iter().map(|_| Group { members: Vec::new() }).collect();
+    let mut groups: Vec<_> =
+        leaders.iter().map(|_| Group { members: Vec::new(), fold: Fold::default() }).collect();
     for (layer, (metal, field)) in metals.iter().zip(fields).enumerate() {
         let mut cuts = vec![Vec::new(); metal.outline.pieces.len()];
         for &cut in &metal.layer.cuts {

@@ -4,7 +4,8 @@
 //! 2. `size_field` turns those into size constraints, which `roles` loosen far from the signals.
 //! 3. `groups` gathers the pieces that face each other closely, whose cells must match.
 //! 4. `manhattan` meshes a group with rectangles if all its edges run along the axes, and
-//!    `unstructured` meshes any group with quadrilaterals and triangles.
+//!    `unstructured` meshes any group with quadrilaterals and triangles, on one side of each
+//!    mirror that `fold` finds.
 //! 5. `assemble` orders each layer's cells, and lists its interior and boundary edges.
 //!
 //! The thresholds in this crate are heuristic. They trade the number of cells against their size
@@ -16,6 +17,7 @@ mod combs;
 mod error;
 mod exposure;
 mod features;
+mod fold;
 mod groups;
 mod layer;
 mod manhattan;

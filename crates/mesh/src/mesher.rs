@@ -3,6 +3,7 @@
 use crate::assemble::Submesh;
 use crate::error::{MeshError, check_cell_count};
 use crate::features::Metal;
+use crate::fold::Fold;
 use crate::groups::{Group, groups};
 use crate::layer::MetalLayer;
 use crate::manhattan::Blocks;
@@ -30,10 +31,16 @@ pub fn mesh_layers(layers: &[MetalLayer], spacing: Spacing) -> Result<Meshes, Me
     check_cell_count(fewest_cells(layers, spacing.largest_cell()))?;
     let metals: Vec<_> = layers.iter().map(Metal::new).collect();
     let fields = SizeField::of_layers(&metals, spacing);
-    let groups = groups(&metals, &fields);
+    let mut groups = groups(&metals, &fields);
+    // Rectangles alone come out symmetric as they are.
+    let is_general = groups.iter().flat_map(Group::edges).any(|[a, b]| a.x != b.x && a.y != b.y);
+    let fold = if is_general { Fold::new(&metals, &fields, &groups) } else { Fold::default() };
+    let count = groups.len();
     let mut submeshes = vec![Submesh::default(); layers.len()];
     let mut is_unmatched = vec![false; layers.len()];
-    for (done, group) in groups.iter().enumerate() {
+    for (done, group) in groups.iter_mut().enumerate() {
+        let Some([through, beside]) = fold.split(group) else { continue };
+        group.fold = through;
         let parts = match mesh_group(group) {
             Err(MeshError::Triangulation { .. }) if group.members.len() > 1 => {
                 group.members.iter().for_each(|member| is_unmatched[member.layer] = true);
@@ -42,11 +49,11 @@ pub fn mesh_layers(layers: &[MetalLayer], spacing: Spacing) -> Result<Meshes, Me
             together => together,
         };
         for (member, part) in group.members.iter().zip(parts?) {
-            submeshes[member.layer].append(part);
+            submeshes[member.layer].append(beside.unfolded(part));
         }
-        let count = cell_count(&submeshes) as f64;
-        let forecast = count * groups.len() as f64 / (done + 1) as f64;
-        check_cell_count(count).or_else(|_| check_cell_count(forecast))?;
+        let cells = cell_count(&submeshes) as f64;
+        let forecast = cells * count as f64 / (done + 1) as f64;
+        check_cell_count(cells).or_else(|_| check_cell_count(forecast))?;
     }
     let meshes = submeshes.into_iter().zip(&metals).map(|(cells, metal)| cells.into_mesh(metal));
     let unmatched = (0..layers.len()).filter(|&layer| is_unmatched[layer]).collect();
@@ -80,6 +87,9 @@ fn mesh_group(group: &Group) -> Result<Vec<Submesh>, MeshError> {
 }
 
 fn mesh_members_alone(group: &Group) -> Result<Vec<Submesh>, MeshError> {
-    let groups = group.members.iter().map(|member| Group { members: vec![member.clone()] });
+    let groups = group
+        .members
+        .iter()
+        .map(|member| Group { members: vec![member.clone()], fold: group.fold });
     groups.map(|alone| Ok(unstructured::mesh(&alone)?.remove(0))).collect()
 }

@@ -19,6 +19,8 @@ use pours::Pours;
 /// A blurred bystander's cells do not follow the edges that it faces. Under those they are this many
 /// interlayer floors long instead.
 const SHADOW_CELL: f64 = 2.0;
+/// Constraints that differ by this fraction give nearly the same cells.
+const SAME_SIZE: f64 = 0.05;
 
 pub struct SizeField {
     constraints: Vec<SizeConstraint>,
@@ -79,6 +81,21 @@ impl SizeField {
             Self::new(constraints, grading, center)
         };
         layers.clone().map(field).collect()
+    }
+
+    /// Whether `image` maps each constraint onto one like it, to within `slack`.
+    pub fn is_kept_by(&self, image: impl Fn(Point) -> Point, slack: f64) -> bool {
+        self.constraints.iter().all(|own| {
+            let place = Rect::spanning([own.place.low, own.place.high].map(&image));
+            self.index
+                .touching(Rect::at(place.center()).grown(slack))
+                .map(|i| &self.constraints[i])
+                .any(|other| {
+                    other.place.low.distance(place.low).max(other.place.high.distance(place.high))
+                        <= slack
+                        && (other.size - own.size).abs() <= SAME_SIZE * own.size
+                })
+        })
     }
 
     pub fn is_graded(&self) -> bool {

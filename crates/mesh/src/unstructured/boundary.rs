@@ -6,8 +6,10 @@ use super::graph::Graph;
 use crate::features::{GAP_REACH, Metal};
 use crate::groups::Group;
 use crate::outline::STRAIGHT_RATIO;
-use crate::spacing::Grading;
-use planarem_geometry::segment::{distance_to, inward, length, middle, nearest_fraction, outward};
+use crate::spacing::{Grading, SLACK};
+use planarem_geometry::segment::{
+    direction, distance_to, inward, length, middle, nearest_fraction, outward,
+};
 use planarem_geometry::{Point, Segment, SegmentIndex, Vector, turn_angle};
 
 /// A vertex that turns by more than this, in radians, is a corner. So a polygon of 16 sides is a
@@ -27,6 +29,36 @@ const SQUARED_ANGLE: f64 = 26.0;
 /// Lines face each other if a ray from one meets the other with a sine above this: within 36° of
 /// square, which leaves out a mitre of 45°.
 pub const FACING: f64 = 0.81;
+
+/// A curve has room for a lattice of its own if its radius is above this many largest cells.
+const LARGE_RADIUS: f64 = 2.1;
+
+/// Within a large curve the lattice is as fine as its chords. That saves a belt of triangles, and holds the
+/// resonances of a disc as closely as its outline.
+pub fn pitch_within(radius: f64, chord: f64, largest: f64) -> f64 {
+    if radius.is_finite() && radius > LARGE_RADIUS * largest {
+        chord.max(largest / 2.0)
+    } else {
+        largest
+    }
+}
+
+/// A seam lies within the metal, so it is divided as the lattice will be, where that is much finer than usual.
+fn divide_seams(chains: &mut [Chain], group: &Group) {
+    let largest = group.largest_cell();
+    let is_seam =
+        |own: &Chain| !own.is_curved() && group.fold.is_seam([own.points[0], own.points[1]]);
+    let (mut length, mut weighted) = (0.0, 0.0);
+    for chain in chains.iter().filter(|own| !is_seam(own)) {
+        let radius = chain.radius([0.0, 0.5 * chain.length()]);
+        length += chain.length();
+        weighted += chain.length() * pitch_within(radius, chain.length() / chain.steps(), largest);
+    }
+    for seam in chains.iter_mut().filter(|own| is_seam(own) && SLACK * weighted < length * largest)
+    {
+        seam.steps[1] = seam.length() * length / weighted;
+    }
+}
 
 /// The outlines and cuts of a group, as chains between corners.
 pub struct Boundary {
@@ -73,6 +105,7 @@ impl Boundary {
                 }
             }
         }
+        divide_seams(&mut chains, group);
         let mut corners = Vec::new();
         let mut numbers = vec![None; graph.vertices.len()];
         for end in chains.iter_mut().flat_map(|chain| &mut chain.corners) {
@@ -210,7 +243,20 @@ impl<'a> Walk<'a> {
         let has_metal = [2.0, -2.0].map(|side| self.group.holds(beside(side)));
         let corners = [vertices[0], vertices[links.len()]];
         let toggles = self.graph.links[links[0]].toggles;
-        Chain { corners, toggles, has_metal, is_loop, points, places, steps }
+        let slides = [[0, 0], [links.len(), links.len() - 1]].map(|[end, link]| {
+            let (vertex, link) = (vertices[end], links[link]);
+            let [seam, own] =
+                [self.other_link(vertex, link), link].map(|link| self.graph.segment(link));
+            let is_smooth = 2.0 * direction(seam).dot(direction(own)).abs() < SMOOTH_TURN;
+            let meets_seam = self.links_at[vertex].len() == 2 && self.group.fold.is_seam(seam);
+            let is_cut = self
+                .group
+                .cuts()
+                .flatten()
+                .any(|end| end.distance(self.graph.vertices[vertex]) < self.graph.tolerance);
+            (links.len() > 1 && meets_seam && is_smooth && !is_cut).then(|| direction(seam))
+        });
+        Chain { corners, toggles, has_metal, is_loop, slides, points, places, steps }
     }
 
     fn curvature(&self, vertex: usize) -> f64 {

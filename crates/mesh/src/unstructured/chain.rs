@@ -6,7 +6,7 @@ use planarem_geometry::segment::{direction, inward, length, middle, point_along}
 use planarem_geometry::{Point, Vector, ring_area, turn_angle};
 
 /// The sweeps that move a curve's nodes aside. They leave its area right to within 1e-5.
-const AREA_SWEEPS: usize = 4;
+const AREA_SWEEPS: usize = 5;
 
 pub struct Chain {
     /// The corners at its two ends.
@@ -17,6 +17,8 @@ pub struct Chain {
     pub has_metal: [bool; 2],
     /// The chain is a closed curve, whose one corner is only where it starts.
     pub is_loop: bool,
+    /// For each end at which the curve runs on smoothly into its mirror image, the direction of the seam.
+    pub slides: [Option<Vector>; 2],
     pub points: Vec<Point>,
     /// The place of each point.
     pub places: Vec<f64>,
@@ -77,6 +79,12 @@ impl Chain {
         let count = nodes.len() - 1;
         if !self.is_curved() || count < 2 {
             return chords;
+        }
+        for (slide, [end, chord]) in self.slides.into_iter().zip([[0, 0], [count, count - 1]]) {
+            let base = [nodes[chord], nodes[chord + 1]].map(|place| self.point(place));
+            let shift = -self.area_beside([nodes[chord], nodes[chord + 1]], &base) / length(base)
+                * inward(base);
+            chords[end] += slide.map_or(Vector::ZERO, |way| way * way.dot(shift));
         }
         let span = |chord: usize| nodes[chord % count + 1] - nodes[chord % count];
         let is_free = |node: usize| self.is_loop || !node.is_multiple_of(count);

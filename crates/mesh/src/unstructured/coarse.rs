@@ -76,8 +76,10 @@ impl CoarseMesh {
         let mut chords = Vec::new();
         for (chain, places) in nodes.boundary.chains.iter().zip(&nodes.places) {
             let placed = chain.coarsened(places);
-            if chain.is_loop {
-                points[chain.corners[0]] = placed[0];
+            for (end, point) in [placed[0], placed[placed.len() - 1]].into_iter().enumerate() {
+                if chain.is_loop || chain.slides[end].is_some() {
+                    points[chain.corners[end]] = point;
+                }
             }
             let between = points.len()..points.len() + placed.len() - 2;
             points.extend(&placed[1..placed.len() - 1]);

@@ -49,8 +49,10 @@ impl Graph {
             let edges = member.pieces.iter().flat_map(|&piece| outline.pieces[piece].edges.clone());
             let edges = edges.map(|edge| &outline.edges[edge]);
             drawn.extend(edges.map(|edge| (edge.segment, 1 << bit, edge.port.is_some())));
+            drawn.extend(group.fold.seams(member).into_iter().map(|seam| (seam, 1 << bit, true)));
         }
         drawn.extend(group.cuts().map(|cut| (cut, 0, true)));
+        drawn.retain_mut(|own| group.fold.clipped(own.0).map(|part| own.0 = part).is_some());
         let gaps =
             group.members.windows(2).map(|own| own[0].metal.layer.gap_to(own[1].metal.layer));
         let features = group.members.iter().flat_map(|own| own.metal.feature_sizes.iter().copied());

@@ -1,7 +1,7 @@
 //! Places nodes inside the metal: on rungs between boundary nodes that face each other, in
 //! front of the other boundary nodes, and on a square lattice in what is left.
 
-use super::boundary::Boundary;
+use super::boundary::{Boundary, pitch_within};
 use super::nodes::{BoundaryNodes, Ray};
 use crate::groups::Group;
 use crate::numeric::{equal_parts, least, rank};
@@ -13,8 +13,6 @@ use std::collections::HashSet;
 /// A node keeps this fraction of its spacing clear of all others and of the boundary, so that no
 /// cell is much narrower than its neighbours.
 const CLEARANCE: f64 = 0.613;
-/// A curve has room for a lattice of its own if its radius is above this many largest cells.
-const LARGE_RADIUS: f64 = 2.1;
 
 struct Interior<'a> {
     boundary: &'a Boundary,
@@ -90,13 +88,11 @@ impl Interior<'_> {
         }
     }
 
-    /// Within a large curve the lattice is as fine as the chords. That saves a belt of triangles,
-    /// and holds the resonances of a disc as closely as its outline.
-    fn lattice_pitch(&self, open: &[Ray]) -> f64 {
+    fn lattice_pitch(&self, open: &[Ray], group: &Group) -> f64 {
         let largest = self.boundary.largest_cell;
-        let pitch = |ray: &Ray| {
-            let is_large_curve = ray.radius.is_finite() && ray.radius > LARGE_RADIUS * largest;
-            if is_large_curve { ray.spacing().max(largest / 2.0) } else { largest }
+        let pitch = |ray: &Ray| match group.fold.is_seam([ray.from; 2]) {
+            true => ray.spacing().clamp(largest / 2.0, largest),
+            false => pitch_within(ray.radius, ray.spacing(), largest),
         };
         let weighted: f64 = open.iter().map(|ray| depth(ray) * pitch(ray)).sum();
         weighted / open.iter().map(depth).sum::<f64>()
@@ -104,7 +100,7 @@ impl Interior<'_> {
 
     /// Spreads from the `open` nodes through the metal, so that the air between costs nothing.
     fn add_lattice(&mut self, open: &[Ray], group: &Group) {
-        let (origin, pitch) = (group.bounds().center(), self.lattice_pitch(open));
+        let (origin, pitch) = (group.bounds().center(), self.lattice_pitch(open, group));
         let mut pending = Vec::new();
         for ray in open {
             let [x, y] = (ray.from - origin).to_array().map(|v| (v / pitch + 0.013).floor() as i64);

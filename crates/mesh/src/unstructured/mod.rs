@@ -37,9 +37,13 @@ pub fn mesh(group: &Group) -> Result<Vec<Submesh>, MeshError> {
             let graph = Graph::new(group, is_loose)?;
             let boundary = Boundary::new(&graph, group, coarsens);
             if let Some(coarse) = coarse_mesh(&boundary, group)? {
-                return rows::cut(coarse, group);
+                let parts = rows::cut(coarse, group)?.into_iter();
+                return Ok(parts.map(|part| group.fold.unfolded(part)).collect());
             }
         }
+    }
+    if !group.fold.is_empty() {
+        return mesh(&Group { members: group.members.clone(), fold: <_>::default() });
     }
     Err(MeshError::Triangulation { layer: group.members[0].layer, bounds: group.bounds() })
 }

@@ -31,7 +31,11 @@ const LEEWAY: f64 = 1.31;
 
 /// One submesh for each member of the group.
 pub fn cut(mut coarse: CoarseMesh, group: &Group) -> Result<Vec<Submesh>, MeshError> {
-    let rows_of = |field| coarse.chords.iter().map(|chord| row(chord, &coarse, field)).collect();
+    let of_chord = |chord: &Chord, field| match group.fold.is_seam(coarse.segment(chord.ends)) {
+        true => f64::INFINITY,
+        false => row(chord, &coarse, field),
+    };
+    let rows_of = |field| coarse.chords.iter().map(|chord| of_chord(chord, field)).collect();
     let rows = group.members.iter().map(|member| rows_of(member.field)).collect();
     // Coarse cuts come first, since the finer ones must follow them.
     let mut pending: VecDeque<_> =

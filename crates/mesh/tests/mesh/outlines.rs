@@ -100,6 +100,8 @@ proptest! {
         check(&layer, &mesh(&layer, graded(largest_cell)));
     }
 
+
+
     #[test]
     fn a_uniform_mesh_keeps_to_its_cell(layer in any_layer()) {
         let found = mesh(&layer, Spacing::Uniform { cell: 0.6 });
@@ -172,4 +174,48 @@ fn the_narrowest_feature_is_a_width_or_a_gap() {
         let found = narrowest_feature(&layer(&shapes).rings);
         assert!((found / expected - 1.0).abs() < 0.04, "{found}, not {expected}");
     }
+}
+
+/// Not always: healing may take a vertex from one side alone, and a contact on the mirror may not be cut there.
+#[test]
+fn a_mirrored_outline_has_a_mirrored_mesh() {
+    let cases = std::env::var("PROPTEST_CASES").map_or(40, |cases| cases.parse().unwrap());
+    let config = ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..ProptestConfig::default()
+    };
+    let (shapes, kept) = (
+        prop::collection::vec((any_shape(), prop::bool::weighted(0.3)), 1..4),
+        std::cell::Cell::new(0),
+    );
+    let flips = [[1.0, 1.0], [-1.0, 1.0], [1.0, -1.0], [-1.0, -1.0]];
+    let image = |flip: [f64; 2], point: Point| 2.0 + Point::from(flip) * (point - 2.0);
+    let of_case = |(shapes, mirrors): (Vec<(Shape, bool)>, usize)| {
+        let (mut all, flips) = (Vec::new(), &flips[..2 * mirrors]);
+        for (index, (shape, cut)) in shapes.into_iter().enumerate() {
+            all.extend(flips.iter().map(|&flip| Shape {
+                cut: cut && index > 0,
+                ..shape.mapped(|own| image(flip, own))
+            }));
+        }
+        prop_assume!(merge(&all, 1e-4).is_ok_and(|own| !own.rings.is_empty()));
+        let drawn = layer(&all);
+        let found = mesh(&drawn, graded(2.0));
+        check(&drawn, &found);
+        let mut centers = PointIndex::default();
+        found.cells.iter().for_each(|cell| _ = centers.insert(cell.bounds().center(), 0.0));
+        let has_image = |point: Point, flip| {
+            centers.within(Rect::at(image(flip, point)).grown(1e-7)).next().is_some()
+        };
+        let is_kept =
+            centers.points().iter().all(|&own| flips.iter().all(|&flip| has_image(own, flip)));
+        kept.set(kept.get() + u32::from(is_kept));
+        Ok(())
+    };
+    proptest::test_runner::TestRunner::new(config).run(&(shapes, 1..3_usize), of_case).unwrap();
+    println!("{} of {cases} are symmetric", kept.get());
+    assert!(10 * kept.get() >= 8 * cases);
 }

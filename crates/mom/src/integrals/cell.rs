@@ -103,12 +103,16 @@ impl Element {
     pub fn of_quad(quad: &Quad) -> Self {
         let corners = quad.corners();
         let sides: Vec<_> = edges(corners).map(vector).collect();
-        let directions = match sides[..] {
+        let mut directions = match sides[..] {
             [a, b, c, d] => vec![a - c, b - d],
             _ => sides.clone(),
         };
-        let longest = directions.into_iter().max_by(|a, b| a.length().total_cmp(&b.length()));
-        let (axis, _) = canonical(longest.expect("a cell has sides"));
+        directions.sort_by(|a, b| b.length().total_cmp(&a.length()));
+        // Between two that are as long, rounding would choose, and a mirror image would choose otherwise.
+        let (longest, next) = (directions[0], directions[1]);
+        let cosine = longest.dot(next) / longest.length_squared();
+        let is_tie = next.length() > (1.0 - 1e-7) * longest.length() && cosine.abs() > 1e-5;
+        let (axis, _) = canonical(if is_tie { longest + cosine.signum() * next } else { longest });
 
         let local: Vec<_> = corners.iter().map(|&c| in_frame(axis, c - corners[0])).collect();
         let integral = |over_triangle: &dyn Fn(Point, Point) -> f64| -> f64 {

@@ -31,15 +31,25 @@ impl Key {
         let (first, second) = if swap { (source, test) } else { (test, source) };
         let exponent = (1e-4 * width(first)).log2().floor() as i32;
         let (quads, per_step) = ([first.quad(), second.quad()], 0.5_f64.powi(exponent));
-        let mut key =
-            [turn(&first.cell, &second.cell).to_array().map(|part| (1e6 * part).round() as i64); 9];
+        let (flips, signs) = flips(&first.cell, &second.cell);
+        let turn = turn(&first.cell, &second.cell) * Point::new(1.0, signs.x * signs.y);
+        let mut key = [turn.to_array().map(|part| (1e6 * part).round() as i64); 9];
         for (slots, quad) in key.chunks_mut(4).zip(&quads) {
             for (slot, &corner) in slots.iter_mut().zip(quad.corners()) {
-                *slot = first.cell.local(corner).to_array().map(|v| (v * per_step).round() as i64);
+                *slot = (signs * first.cell.local(corner))
+                    .to_array()
+                    .map(|v| (v * per_step).round() as i64);
             }
+            slots[..quad.corners().len()].sort_unstable();
         }
-        (Self::Polygons(Box::new(key), exponent), if swap { SWAPPED } else { 0 })
+        (Self::Polygons(Box::new(key), exponent), flips + if swap { SWAPPED } else { 0 })
     }
+}
+
+/// The mirrors that bring `second` into the first quadrant of `first`: as flags, and as signs.
+fn flips(first: &Cell, second: &Cell) -> (u32, Point) {
+    let is_behind = first.local(second.center).cmplt(-1e-6 * first.size);
+    (is_behind.bitmask(), Point::select(is_behind, Point::NEG_ONE, Point::ONE))
 }
 
 pub fn are_parallel(a: &Element, b: &Element) -> bool {
@@ -60,7 +70,15 @@ pub fn integrate(
                 let ([a, b], _) = canonical(&a.cell, &b.cell);
                 parallel.append(&a, &b, &mut weights)
             }
-            [a, b] => general.append(a, b, &mut weights),
+            [a, b] => {
+                let (span, Point { x, y }) =
+                    (general.append(a, b, &mut weights), flips(&a.cell, &b.cell).1);
+                let signs = [1.0, x, y, x, y, 1.0, 1.0, x * y, x * y];
+                for node in &mut weights[span.start as usize..] {
+                    node.iter_mut().zip(signs).for_each(|(own, sign)| *own *= sign as f32);
+                }
+                span
+            }
         };
         (chunk.iter().map(span).collect::<Vec<_>>(), weights)
     };

@@ -129,11 +129,12 @@ impl Moments {
         }
     }
 
-    /// The moments of two parallel cells' mirror images along `axis`.
+    /// The moments of the cells' mirror images along `axis`.
     #[inline(always)]
     pub fn mirrored(mut self, axis: usize) -> Self {
         self.test_first[axis] = -self.test_first[axis];
         self.source_first[axis] = -self.source_first[axis];
+        self.crossed_first = [-self.crossed_first[0], -self.crossed_first[1]];
         self
     }
 

@@ -112,11 +112,15 @@ fn rows(circuit: &Circuit) -> Result<Vec<Placement>, Diagnostic> {
         };
         match rows.iter_mut().find(is_level) {
             Some(same) => join(same, row),
-            None => rows.push(row), } }
-// In one order however they were listed, so that feeds which are alike share their modes.
-let grounds = rows.iter_mut().flat_map(|row| row.grounds.chunk_by_mut(|a, b| a.edge.metal == b.edge.metal));
-grounds.for_each(|own| own.sort_by(|a, b| a.across[0].total_cmp(&b.across[0])));
-Ok(rows)
+            None => rows.push(row),
+        }
+    }
+    // In one order however they were listed, so that feeds which are alike share their modes.
+    let grounds = rows
+        .iter_mut()
+        .flat_map(|row| row.grounds.chunk_by_mut(|a, b| a.edge.metal == b.edge.metal));
+    grounds.for_each(|own| own.sort_by(|a, b| a.across[0].total_cmp(&b.across[0])));
+    Ok(rows)
 }
 
 fn join(feed: &mut Placement, mut row: Placement) {
