@@ -236,7 +236,7 @@ fn a_missing_gpu_is_a_failure_and_not_bad_input() {
 fn a_problem_too_large_for_a_ulimit_is_refused_too() {
     let folder = Folder::with(format!("{LINE}[mesh]\ncell = 0.07"));
     for limit in ["-v", "-d"] {
-        let solve = "solve line.toml --solver dense --device cpu";
+        let solve = "solve line.toml --solver dense --symmetry off --device cpu";
         let script = format!("ulimit {limit} 1000000 && exec \"$0\" {solve}");
         let mut shell = std::process::Command::new("sh");
         shell.args(["-c", &script, env!("CARGO_BIN_EXE_planarem")]).env("RAYON_NUM_THREADS", "2");

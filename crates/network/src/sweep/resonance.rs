@@ -13,8 +13,8 @@ const LOWEST_Q: f64 = 1.0;
 /// A loop smaller than the sweep's tolerance cannot be told from noise.
 const SMALLEST_HEIGHT: f64 = 2e-3;
 /// A lone passive resonance reaches 2, and overlapping ones somewhat more. The poles that make up
-/// a delay or a faint ripple are higher, and cancel each other.
-const LARGEST_OVERLAPPING_HEIGHT: f64 = 2.5;
+/// a delay or a faint ripple are higher, and cancel each other. So a higher one must stay in its place ever more closely.
+const USUAL_OVERLAPPING_HEIGHT: f64 = 2.5;
 /// Behind long feeds a broad resonance is higher too, but stands apart.
 const LARGEST_HEIGHT: f64 = 8.0;
 /// How far a true pole may move in the second fit, in half-widths.
@@ -134,13 +134,9 @@ fn true_poles(subband: &Subband) -> Vec<Pole> {
     };
     let is_plausible = |pole: &&Pole| {
         let margin = DRIFT * pole.half_width;
-        let overlapping =
-            model.poles.iter().filter(|other| other.distance(pole) < 2.0 * pole.half_width);
-        let largest =
-            if overlapping.count() > 1 { LARGEST_OVERLAPPING_HEIGHT } else { LARGEST_HEIGHT };
         (subband.start - margin..=subband.stop + margin).contains(&pole.frequency)
             && loaded_q(pole) >= LOWEST_Q
-            && (SMALLEST_HEIGHT..=largest).contains(&pole.height())
+            && (SMALLEST_HEIGHT..=LARGEST_HEIGHT).contains(&pole.height())
     };
     let mut poles: Vec<Pole> = model.poles.iter().filter(is_plausible).copied().collect();
     if !poles.is_empty() {
@@ -148,9 +144,17 @@ fn true_poles(subband: &Subband) -> Vec<Pole> {
         let shifted = poles_with_planes_shifted(subband, radians_per_hertz);
         poles.retain(|pole| {
             let residue = pole.residue * (-radians_per_hertz * pole.half_width).exp();
+            let overlapping =
+                model.poles.iter().filter(|other| other.distance(pole) < 2.0 * pole.half_width);
+            let excess = if overlapping.count() > 1 {
+                pole.height() / USUAL_OVERLAPPING_HEIGHT
+            } else {
+                0.0
+            };
+            let drift = DRIFT / excess.max(1.0).powi(4);
             shifted.iter().any(|other| {
-                other.distance(pole) <= DRIFT * pole.half_width
-                    && (other.residue / residue - 1.0).abs() <= 4.0 * DRIFT
+                other.distance(pole) <= drift * pole.half_width
+                    && (other.residue / residue - 1.0).abs() <= 4.0 * drift
             })
         });
     }

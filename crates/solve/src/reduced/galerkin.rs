@@ -33,6 +33,8 @@ pub struct Solved {
     pub schur_complement: Matrix,
     /// By drive and potential, in ohms.
     pub energies: Vec<[f64; 2]>,
+    /// By drive: the lesser share of those that is stored, and not lost.
+    pub stored: Vec<f64>,
 }
 
 /// Takes from the outgoing waves what they have in common, such as the charge of a floating net. Their
@@ -173,10 +175,16 @@ impl Galerkin {
         let fields = self.of_mesh.each_ref().map(|own| product(own, &amounts));
         let energy = |fields: &Matrix, j: usize| {
             let terms = amounts.col_as_slice(j).iter().zip(fields.col_as_slice(j));
-            terms.map(|(a, b)| a.conj() * b).sum::<Complex64>().norm()
+            terms.map(|(a, b)| a.conj() * b).sum::<Complex64>()
         };
-        let energies = (0..drives).map(|j| fields.each_ref().map(|own| energy(own, j))).collect();
-        Solved { amounts, schur_complement, energies }
+        let complex: Vec<_> =
+            (0..drives).map(|j| fields.each_ref().map(|own| energy(own, j))).collect();
+        let energies = complex.iter().map(|own| own.map(Complex64::norm)).collect();
+        let stored = complex
+            .iter()
+            .map(|own| own.iter().map(|z| z.im.abs() / z.norm()).fold(1.0, f64::min))
+            .collect();
+        Solved { amounts, schur_complement, energies, stored }
     }
 
     /// The space may have grown since. By drive, the coefficients of the functions and the divergence of the cells.

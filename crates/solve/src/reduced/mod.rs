@@ -34,6 +34,8 @@ use std::sync::Arc;
 const SETTLED_OHMS: f64 = 5e-5;
 /// The same as a share of the magnetic or the electric energy, so that a small L or C is right too.
 const SETTLED_SHARE: f64 = 5e-6;
+/// That is of the stored energy alone, down to this share of the whole: an L may hide behind an R.
+const LEAST_STORED: f64 = 1e-3;
 /// The same for the probes, as a share of their reactions.
 const PROBES_SHARE: f64 = 1e-4;
 /// The share of an energy that rounding in a residual looks like.
@@ -139,7 +141,8 @@ impl Reduced {
             [0, 1].map(|part| {
                 let energy = energies[part] + CROSSED_SHARES[part] * energies[1 - part];
                 let aim = match drive < ports {
-                    true => (SETTLED_OHMS * unit).min(SETTLED_SHARE * energy),
+                    true => (SETTLED_OHMS * unit)
+                        .min(SETTLED_SHARE * energy * solved.stored[drive].max(LEAST_STORED)),
                     false => PROBES_SHARE * unit,
                 };
                 (aim * f64::from(!wants_currents)).max(NOISE_SHARE * energy)
@@ -162,8 +165,11 @@ impl Reduced {
                     + ROUNDING * apart
             };
             let allowed = match drive < ports {
-                true => (EXACT_BEYOND_OHMS * unit)
-                    .min(0.1 * EXACT_BEYOND_SHARE * (energies[0] + energies[1])),
+                true => (EXACT_BEYOND_OHMS * unit).min(
+                    0.1 * EXACT_BEYOND_SHARE
+                        * (energies[0] + energies[1])
+                        * solved.stored[drive].max(LEAST_STORED),
+                ),
                 false => EXACT_BEYOND_SHARE * unit,
             };
 
