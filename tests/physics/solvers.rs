@@ -10,7 +10,8 @@ on_both_devices!(
     the_double_coupler_is_mostly_zeros_at_the_papers_tolerance,
     jacobi_converges_or_hands_over_to_the_dense_solver,
     the_fast_solver_matches_the_dense_one,
-    a_line_stays_right_down_to_dc;
+    a_line_stays_right_down_to_dc,
+    the_fast_solver_is_right_where_stabilisation_sets_in;
     long: the_sparse_solver_matches_the_dense_one, the_fast_solver_matches_on_every_example_and_fault,
 );
 
@@ -119,6 +120,15 @@ fn the_fast_solver_matches_the_dense_one(device: Device) {
             distance(&dense, &fast)
         });
     holds("The fast solver, on three circuits", worst(errors));
+}
+
+/// One pass balances the charges here, and leaves a residual on the mesh that is worth 0.017 in S.
+fn the_fast_solver_is_right_where_stabilisation_sets_in(device: Device) {
+    let project =
+        projects::project_at("tests/faults/film-with-thickness.toml".as_ref(), &[0.01, 0.03]);
+    let [dense, fast] =
+        [Solver::Dense, Solver::Fast].map(|own| project.solve(&on(device).solver(own)).unwrap());
+    assert_at_most("a film at 10 and 30 MHz, fast, ΔS", distance(&dense, &fast), 1e-4);
 }
 
 pub fn projects_in(folders: &[&str]) -> impl Iterator<Item = PathBuf> {

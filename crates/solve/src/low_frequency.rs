@@ -35,6 +35,9 @@ const CURRENT_ROUNDING: f64 = 1e-14;
 /// Where slivers keep every pass from its aims, the best one will do if it errs by this fraction of the
 /// true divergence, or by `ENOUGH` of the ports' currents.
 const ENOUGH_CHARGE: f64 = 1e-3;
+/// The mesh's residual may change the ports' reactions by this much: 1e-5 in S, or 5e-4 in that best pass.
+const SETTLED_OHMS: f64 = 1e-3;
+const ENOUGH_OHMS: f64 = 0.05;
 /// Each gains seven digits or more, and α is never below 1e-35.
 const MOST_PASSES: usize = 6;
 
@@ -191,13 +194,20 @@ pub fn solve<B: Backend>(
                 sizes.map(|(y, x)| f64::max(of_charge * alpha * y, of_current * x)).collect()
             };
             aims = allowed(charge, CURRENT_ROUNDING, norms(&unknowns));
-            let is_done = largest_ratio(&unbalanced, &aims) <= 1.0;
+            // What the mesh's own residual changes at the ports, to first order.
+            let currents = as_currents(system, [&on_device, &residual], &outgoing, &at_ports)?;
+            let mut left_out = Matrix::zeros(waves + drives, waves + drives);
+            left_out
+                .submatrix_mut(waves, waves, drives, drives)
+                .copy_from(on_device.inner(&residual, Bilinear)?);
+            let ohms = system.at_one_ampere(&left_out, &currents.schur_complement);
+            let is_done = largest_ratio(&unbalanced, &aims) <= 1.0 && ohms <= SETTLED_OHMS;
             // Not the mesh's: round slivers, large coefficients may cancel to no current at all.
             let of_ports =
                 norms(&at_ports).iter().map(|volts| 1.0 + volts / REFERENCE_OHMS).collect();
-            let excess = largest_ratio(&unbalanced, &allowed(ENOUGH_CHARGE, ENOUGH, of_ports));
+            let excess = largest_ratio(&unbalanced, &allowed(ENOUGH_CHARGE, ENOUGH, of_ports))
+                .max(ohms / ENOUGH_OHMS);
             if is_done || excess <= least_excess {
-                let currents = as_currents(system, [&on_device, &residual], &outgoing, &at_ports)?;
                 (best, least_excess) = (Some(currents), excess);
             }
             if is_done {

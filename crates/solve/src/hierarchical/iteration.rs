@@ -22,6 +22,8 @@ const USUAL_TOLERANCE: f64 = 1e-4;
 const LOW_FREQUENCY_ERROR: f64 = 1e-5;
 const LEAST_TOLERANCE: f64 = 1e-10;
 const LOOSEST_TOLERANCE: f64 = 1e-2;
+/// A solve is repeated if its tolerance turns out so many times too loose.
+const MOST_INFLATION: f64 = 10.0;
 
 /// `earlier` are solutions of other frequencies. Each solve fails after `most_steps`.
 pub fn solve<B: Backend>(
@@ -37,11 +39,22 @@ pub fn solve<B: Backend>(
         Iteration { system, z, preconditioner, restart, steps: 0, last_step: most_steps };
     let currents = if system.is_low_frequency() {
         let tolerance = (LOW_FREQUENCY_ERROR * system.potential_scale).max(LEAST_TOLERANCE);
-        let inverse = |rhs: &B::Block, share: f64| {
+        // A poor preconditioner makes its first guess far too large, and with that any tolerance relative to it.
+        let mut inflation = 1.0;
+        let inverse = |rhs: &B::Block, share: f64| loop {
             let residual = iteration.precondition(rhs)?;
-            let tolerances = relative((tolerance / share).min(LOOSEST_TOLERANCE), &residual)?;
+            let relative_tolerance =
+                ((tolerance / share).min(LOOSEST_TOLERANCE) / inflation).max(LEAST_TOLERANCE);
+            let (guessed, tolerances) =
+                (residual.norms()?, relative(relative_tolerance, &residual)?);
             iteration.last_step = iteration.steps + most_steps;
-            iteration.reduce(residual, &tolerances)
+            let x = iteration.reduce(residual, &tolerances, inflation)?;
+            let found =
+                guessed.iter().zip(x.norms()?).map(|(guess, own)| guess / own).fold(0.0, f64::max);
+            if found <= MOST_INFLATION * inflation || relative_tolerance == LEAST_TOLERANCE {
+                break Ok(x);
+            }
+            inflation = found;
         };
         low_frequency::solve(
             system,
@@ -98,7 +111,7 @@ impl<B: Backend> Iteration<'_, B> {
         }
         let mut error = f64::INFINITY;
         loop {
-            x.add_scaled(1.0, &self.reduce(preconditioned, &tolerances)?)?;
+            x.add_scaled(1.0, &self.reduce(preconditioned, &tolerances, 1.0)?)?;
             let residual = self.z.residual(rhs, &x)?;
             preconditioned = self.precondition(&residual)?;
             let currents = system.currents(x, &residual)?;
@@ -119,11 +132,13 @@ impl<B: Backend> Iteration<'_, B> {
         }
     }
 
-    /// The change of X that brings a preconditioned `residual` within `tolerances`.
+    /// The change of X that brings a preconditioned `residual` within `tolerances`, or `enough` times those
+    /// if it stalls.
     fn reduce(
         &mut self,
         mut residual: B::Block,
         tolerances: &[f64],
+        enough: f64,
     ) -> Result<B::Block, Diagnostic> {
         let mut change = residual.zeros(residual.width())?;
         let mut excess = f64::INFINITY;
@@ -136,7 +151,7 @@ impl<B: Backend> Iteration<'_, B> {
             if excess <= 1.0 {
                 return Ok(change);
             } else if excess.is_nan() || excess > STALLED * before || self.steps == self.last_step {
-                return Err(self.stalled(excess));
+                return if excess <= enough { Ok(change) } else { Err(self.stalled(excess)) };
             }
             residual = self.residual(&residual, &cycle.solution)?;
         }
