@@ -101,8 +101,7 @@ fn compile(architecture: &str) -> DeviceResult<Vec<u8>> {
     };
     let refused = |error: nvrtc::result::NvrtcError| failed(format!("{:?}", error.0));
     let source = CString::new(SOURCE).expect("the kernels are text");
-    // NVRTC keeps what it compiles under the program's path, so that must not depend on the working folder.
-    let program = nvrtc::result::create_program(&source, Some(c"/planarem.cu")).map_err(refused)?;
+    let program = nvrtc::result::create_program(&source, None).map_err(refused)?;
     // SAFETY: the program lives until it is destroyed here, and the buffer has the size asked for.
     unsafe {
         let binary = nvrtc::result::compile_program(program, &[architecture]).and_then(|()| {
