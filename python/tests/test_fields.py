@@ -59,8 +59,10 @@ def test_the_currents_radiate_the_far_field(fields):
 
 
 def test_the_budget_and_the_waves_agree_with_s(dipole, fields):
-    s11, driven = dipole.solve(accuracy="draft").s[0, 0, 0], fields.excite([2j])
-    assert_allclose(driven.outgoing, [2j * s11], rtol=1e-9)
+    double = {"accuracy": "draft", "precision": "double"}
+    s11, driven = dipole.solve(**double).s[0, 0, 0], fields.excite([2j])
+    assert_allclose(dipole.fields(HERTZ, **double).excite([2j]).outgoing, [2j * s11], rtol=1e-9)
+    assert_allclose(driven.outgoing, [2j * s11], rtol=1e-5)
     assert driven.budget.incident == 4
     assert driven.budget.radiated == pytest.approx(4 * (1 - abs(s11) ** 2), rel=0.01)
 

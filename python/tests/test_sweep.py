@@ -52,9 +52,14 @@ def test_split_frequencies_share_the_mesh_of_the_whole_band(project, parts):
         sweep={"start": "3 GHz", "stop": "7 GHz", "points": 13, "frequencies": ["0 Hz"]},
         port=[{"at": [-5, 0]}, {"at": [5, 0], "impedance": 60}],
     )
-    whole = project.solve(accuracy="draft", sampling="every")
+    options = {"accuracy": "draft", "precision": "double"}
+    whole = project.solve(sampling="every", **options)
     with ThreadPoolExecutor(2) as pool:
-        sweep = planarem.sweep(project, executor=pool, frequency_parts=parts, accuracy="draft")
+        sweep = planarem.sweep(project, executor=pool, frequency_parts=parts, **options)
+        mixed = planarem.sweep(
+            project, executor=pool, frequency_parts=parts, accuracy="draft", precision="mixed"
+        )
+    assert_allclose(mixed.variants[0].results.s, whole.s, rtol=0, atol=1e-5)
     split = sweep.variants[0].results
     for key in ["unknowns", "solves", "frequencies_hz", "ports"]:
         assert split.summary[key] == whole.summary[key]
