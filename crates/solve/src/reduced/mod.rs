@@ -22,7 +22,7 @@ use crate::timings::{Phase, Timings};
 use band::Impedance;
 use factors::{Factors, Residuals};
 use galerkin::{Galerkin, Solved};
-use planarem_linalg::{DeviceResult, Matrix};
+use planarem_linalg::{DeviceResult, Matrix, inverse};
 use planarem_media::REFERENCE_OHMS;
 use planarem_mom::Model;
 use planarem_mom::integrals::{Current, Field};
@@ -61,6 +61,8 @@ const PASS: [usize; 2] = [16, 4];
 const TOGETHER: usize = 3;
 /// A pass that is made anyway also mends errors down to this share of their tolerance.
 const SPARE_EXCESS: f64 = 0.05;
+/// A factor from further below knows nothing of the resonances, and would take an error near one for small.
+const FACTOR_REACH: f64 = 3.0;
 const MOST_STEPS: usize = 80;
 /// A larger space costs more at each frequency than it saves, and starts again.
 const MOST_CURRENTS: usize = 900;
@@ -125,10 +127,16 @@ impl Reduced {
         let ohms = |column: usize| solved.schur_complement[(column, column)].norm();
         let width = solved.schur_complement.ncols();
         let of_probes = (ports..width).map(ohms).fold(0.0, f64::max);
+        // A source's current may far exceed a wave's 1 A, but only as far as all the sources share in it.
+        let ended = inverse(&Matrix::from_fn(ports - 2 * waves, ports - 2 * waves, |i, j| {
+            f64::from(i == j)
+                - solved.schur_complement[(2 * waves + i, 2 * waves + j)] / REFERENCE_OHMS
+        }));
         let unit = |column| match column {
             _ if column >= ports => of_probes,
-            // A source's current may far exceed a wave's 1 A.
-            _ if column >= 2 * waves => (ohms(column) / REFERENCE_OHMS).max(1.0).powi(2),
+            _ if column >= 2 * waves => {
+                ended.col(column - 2 * waves).squared_norm_l2().recip().max(1.0)
+            }
             _ => 1.0,
         };
         (waves..width).map(unit).collect()
@@ -201,6 +209,18 @@ impl Reduced {
         let together = TOGETHER.max(exact.len());
         while !(open.is_empty() && waiting.is_empty()) {
             open.extend(waiting.drain(waiting.len().saturating_sub(together - open.len())..));
+            let highest = open
+                .iter()
+                .map(|own| &own.sample.z)
+                .max_by(|a, b| a.frequency.total_cmp(&b.frequency))
+                .expect("some are open");
+            if highest.frequency
+                > FACTOR_REACH * self.state.as_ref().expect("it was started").0.frequency
+            {
+                self.start(highest, timings)?;
+                open.iter_mut().for_each(|own| own.surfaces = Matrix::new());
+                steps_with_factor = 0;
+            }
             let (finished, worst) =
                 timings.time(Phase::Solve, || self.step(&mut open, wants_currents))?;
             let finish = |(index, system, solved, residual): Finished| {
@@ -224,7 +244,10 @@ impl Reduced {
                 && (is_full
                     || steps_with_factor.min(open.iter().map(|own| own.steps).max().unwrap_or(0))
                         >= self.steps_per_factor
-                        && factors.frequency != worst.z.frequency)
+                        && factors.frequency != worst.z.frequency
+                        && open
+                            .iter()
+                            .all(|own| own.sample.z.frequency <= FACTOR_REACH * worst.z.frequency))
             {
                 self.start(&worst.z, timings)?;
                 open.iter_mut().filter(|_| is_full).for_each(|own| own.surfaces = Matrix::new());
