@@ -139,9 +139,12 @@ def test_a_dask_cluster_equals_the_serial_sweep_and_survives_a_killed_worker(
     project, client, tmp_path
 ):
     executor, serial = client.get_executor(), planarem.sweep(project, GRID).table()
-    for parts in [1, 2]:
-        spread = planarem.sweep(project, GRID, executor=executor, frequency_parts=parts)
-        pandas.testing.assert_frame_equal(spread.table(), serial, check_exact=True)
+    spread = planarem.sweep(project, GRID, executor=executor)
+    pandas.testing.assert_frame_equal(spread.table(), serial, check_exact=True)
+    # In mixed precision the last digits depend on which frequencies are solved together.
+    whole = planarem.sweep(project, GRID, precision="double")
+    split = planarem.sweep(project, GRID, executor=executor, frequency_parts=2, precision="double")
+    pandas.testing.assert_frame_equal(split.table(), whole.table(), check_exact=True)
 
     # Codes come back from the workers, and parts that share a warning give it once.
     spare = copy.copy(project)
