@@ -13,10 +13,11 @@ use crate::summary::Simplified;
 use planarem_mom::{self as mom, Aspect, Change, Circuit, End, MeshSettings, Metal, Model, Place};
 use planarem_solve::{CostModel, Method, Processor, Request, Thresholding};
 
-/// An adaptive sweep takes about this many solves, and more for each radian by which the layout grows
-/// across the band.
+/// An adaptive sweep takes about this many solves, more for each radian by which the layout grows across
+/// the band, and more for each mode that its metal has there.
 const USUAL_SOLVES: f64 = 13.0;
-const SOLVES_PER_RADIAN: f64 = 0.8;
+const SOLVES_PER_RADIAN: f64 = 0.2;
+const SOLVES_PER_MODE: f64 = 2.5;
 /// The rows of a range without `points` number about this many.
 const USUAL_ROWS: usize = 200;
 
@@ -144,8 +145,12 @@ impl<'a> Plan<'a> {
         let count = rows.listed.len() + rows.open_range.map_or(0, |_| USUAL_ROWS);
         let [low, high] = self.project.band().map(|f| self.model().densest_wavenumber(f));
         let radians = (high - low) * self.model().bounds.longer_side();
+        // Weyl's law for the modes of a plate.
+        let area: f64 = self.model().elements.iter().map(|element| element.area).sum();
+        let modes = area * (high * high - low * low) / (4.0 * std::f64::consts::PI);
+        let adaptive = USUAL_SOLVES + SOLVES_PER_RADIAN * radians + SOLVES_PER_MODE * modes;
         match self.options.sampling.unwrap_or_default() {
-            Sampling::Adaptive => count.min((USUAL_SOLVES + SOLVES_PER_RADIAN * radians) as usize),
+            Sampling::Adaptive => count.min(adaptive as usize),
             Sampling::Every => count,
         }
     }

@@ -30,12 +30,15 @@ const MODE_SECONDS: f64 = 1.7e-5;
 const MODE_BYTES: f64 = 12e3;
 /// For each cell across a feed and each along it.
 const FEED_BYTES: f64 = 240.0;
-/// A feed's field costs this share more for each wave beyond two.
+/// For each cell of a feed and each that sees it, and the share more for each wave beyond two.
+const FEED_SECONDS: f64 = 2.4e-8;
 const SHARE_OF_WAVE: f64 = 0.1;
 
 /// Of Green's tables, at each frequency and for each pair of z-profiles.
 const TABLE_SECONDS: f64 = 2.7e-3;
 const TABLE_BYTES: f64 = 3.4e5;
+/// The reduced solver keeps the samples of every frequency.
+const SAMPLE_BYTES: f64 = 5e4;
 
 /// Of the dense solver at each frequency: the steps with an earlier factor, for each entry of Z, and the
 /// ports' blocks and solutions, for each unknown and column.
@@ -43,14 +46,16 @@ const REUSE_SECONDS: f64 = 3.7e-8;
 const COLUMN_SECONDS: f64 = 3.8e-6;
 const COLUMN_BYTES: f64 = 240.0;
 
-/// Of the reduced solver: its terms, and those for each radian that the band spans across the layout.
-const TERMS: [f64; 2] = [7.0, 0.35];
+/// Of the reduced solver: its terms, and those for each radian that the band spans across the layout, each
+/// neper from its bottom to its top, and each z-profile.
+const TERMS: [f64; 4] = [3.4, 0.33, 0.85, 0.27];
+const MOST_NEPERS: f64 = 6.0;
 const MOST_TERMS: f64 = 64.0;
 /// For each byte of the terms and the factor, and for each entry of their products with the space.
 const STORED_SECONDS: f64 = 1.5e-9;
 const SPACE_SECONDS: f64 = 2e-9;
 /// For each unknown and frequency, the steps that grow the space one after another.
-const GROWTH_SECONDS: f64 = 5e-6;
+const GROWTH_SECONDS: f64 = 7e-6;
 /// For each entry of the space, and for each term too.
 const SPACE_BYTES: [f64; 2] = [100.0, 12.0];
 
@@ -78,9 +83,9 @@ const MOST_STREAMS: usize = 8;
 
 /// For each near pair, each class of parallel rectangles and each other class: at the set-up, and at each
 /// frequency.
-const NEAR_SECONDS: [f64; 3] = [5e-7, 3.7e-6, 2.2e-5];
+const NEAR_SECONDS: [f64; 3] = [2e-7, 3e-6, 1.2e-5];
 const NEAR_SECONDS_PER_SOLVE: [f64; 3] = [0.0, 6e-7, 6e-7];
-const NEAR_BYTES: [f64; 3] = [10.0, 0.0, 980.0];
+const NEAR_BYTES: [f64; 3] = [10.0, 0.0, 600.0];
 const NEAR_BYTES_PER_SOLVE: [f64; 3] = [0.0, 320.0, 320.0];
 
 /// What depends on the kind of mesh. Manhattan meshes have cheaper pairs.
@@ -88,17 +93,14 @@ const NEAR_BYTES_PER_SOLVE: [f64; 3] = [0.0, 320.0, 320.0];
 struct MeshRates {
     /// For each entry of Z.
     fill_seconds: f64,
-    /// For each cell of a feed and each that sees it.
-    feed_seconds: f64,
+
     /// For each far pair of clusters, where skeletons have more points than those of a flat sheet.
     far_seconds: f64,
     far_bytes: f64,
 }
 
-const MANHATTAN: MeshRates =
-    MeshRates { fill_seconds: 2e-8, feed_seconds: 6.2e-8, far_seconds: 0.0, far_bytes: 0.0 };
-const GENERAL: MeshRates =
-    MeshRates { fill_seconds: 5e-8, feed_seconds: 1.1e-7, far_seconds: 2e-3, far_bytes: 1.1e5 };
+const MANHATTAN: MeshRates = MeshRates { fill_seconds: 2e-8, far_seconds: 0.0, far_bytes: 0.0 };
+const GENERAL: MeshRates = MeshRates { fill_seconds: 5e-8, far_seconds: 1.2e-3, far_bytes: 1.6e5 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -196,7 +198,7 @@ impl CostModel {
                 self.hierarchical(solves, rates)
             }
         };
-        let parts = [self.kernels(solves, method), self.feeds(solves, rates), of_method];
+        let parts = [self.kernels(solves, method), self.feeds(solves), of_method];
         let sum = |of: fn(&Cost) -> f64| parts.iter().map(of).sum::<f64>();
         let cores = work.gpu.map_or(team, |flops| flops.double / GPU_FLOPS_PER_CORE);
         Forecast {
@@ -212,14 +214,15 @@ impl CostModel {
 
     /// Green's tables, and the integrals of the near pairs.
     fn kernels(&self, solves: f64, method: Method) -> Cost {
-        let evaluations = if method == Method::Reduced { 2.0 } else { solves };
+        let (evaluations, kept) =
+            if method == Method::Reduced { (2.0, solves) } else { (solves, 0.0) };
         let tables = (self.model.z_profiles.len() * (self.model.z_profiles.len() + 1) / 2) as f64;
         let [weights, moments] =
             [NEAR_BYTES, NEAR_BYTES_PER_SOLVE].map(|own| self.of_near_pairs(own));
         Cost {
             host_seconds: solves * tables * TABLE_SECONDS + self.of_near_pairs(NEAR_SECONDS),
             fill_seconds: evaluations * self.of_near_pairs(NEAR_SECONDS_PER_SOLVE),
-            shared_bytes: weights,
+            shared_bytes: weights + kept * tables * SAMPLE_BYTES,
             worker_bytes: moments + tables * TABLE_BYTES,
             device_bytes: weights + moments,
             ..Cost::default()
@@ -227,10 +230,10 @@ impl CostModel {
     }
 
     /// The modes of the feeds, and their fields on the mesh and on each other.
-    fn feeds(&self, solves: f64, rates: MeshRates) -> Cost {
+    fn feeds(&self, solves: f64) -> Cost {
         let (mut cost, mut observers) = (Cost::default(), self.model.cells() as f64);
         for [across, cells, waves] in self.model.feed_sizes().map(|sizes| sizes.map(|n| n as f64)) {
-            let pair = rates.feed_seconds * (1.0 + SHARE_OF_WAVE * (waves - 2.0));
+            let pair = FEED_SECONDS * (1.0 + SHARE_OF_WAVE * (waves - 2.0));
             cost.host_seconds += solves * MODE_SECONDS * across * across;
             cost.fill_seconds += solves * pair * cells * observers;
             cost.shared_bytes += FEED_BYTES * across * cells;
@@ -264,7 +267,14 @@ impl CostModel {
     /// About how many terms each potential has.
     fn terms(&self, Workload { solves, band: [low, high], .. }: Workload) -> f64 {
         let radians = self.model.densest_wavenumber(high - low) * self.model.bounds.size().length();
-        (TERMS[0] + TERMS[1] * radians).min(2.0 * solves as f64)
+        let nepers = (high / low).ln().min(MOST_NEPERS);
+        let counts = [1.0, radians, nepers, self.model.z_profiles.len() as f64];
+        counts
+            .iter()
+            .zip(TERMS)
+            .map(|(count, terms)| count * terms)
+            .sum::<f64>()
+            .min(2.0 * solves as f64)
     }
 
     /// The entries of one term of each potential, and of a factor.
