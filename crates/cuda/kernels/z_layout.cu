@@ -24,3 +24,15 @@ static_assert(sizeof(TermTable) == 56, "TermTable");
 AT(TermTable, classes, 0) AT(TermTable, weights, 8) AT(TermTable, samples, 16) AT(TermTable, polynomials, 24) AT(TermTable, count, 32) AT(TermTable, kernels, 40) AT(TermTable, nodes, 48)
 static_assert(sizeof(Rows) == 24, "Rows");
 AT(Rows, starts, 0) AT(Rows, places, 8) AT(Rows, weights, 16)
+static_assert(sizeof(Operand) == 16, "Operand");
+AT(Operand, start, 0) AT(Operand, steps, 8)
+static_assert(sizeof(Step) == 72, "Step");
+AT(Step, sum, 0) AT(Step, a, 16) AT(Step, b, 32) AT(Step, rows, 48) AT(Step, columns, 52) AT(Step, depth, 56) AT(Step, first_block, 60) AT(Step, scale, 64)
+static_assert(sizeof(RowTerm) == 16, "RowTerm");
+AT(RowTerm, to, 0) AT(RowTerm, from, 4) AT(RowTerm, weight, 8)
+static_assert(sizeof(PointSource) == 24, "PointSource");
+AT(PointSource, z_profile, 16) AT(PointSource, carrier, 20)
+static_assert(sizeof(Sampling) == 24, "Sampling");
+AT(Sampling, shrink, 0) AT(Sampling, least_square, 8) AT(Sampling, real_scale, 16)
+static_assert(sizeof(PointTable) == 120, "PointTable");
+AT(PointTable, scene, 0) AT(PointTable, least, 104) AT(PointTable, most, 112)

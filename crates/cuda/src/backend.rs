@@ -1,16 +1,17 @@
 //! One discretisation on one stream. Each fill waits, so that its time is counted where it is
 //! spent.
 
-use crate::block::Columns;
+use crate::block::{Columns, add_at};
 use crate::ldlt::Symmetric;
 use crate::memory::{Array, Resident};
 use crate::queue::{Kernel, Queue, Shape, arguments};
 use crate::scene::{Geometry, Reactions};
+use crate::script::DevicePanel;
 use crate::sparse::{CompressedRows, DevicePattern};
 use num_complex::Complex64;
-use planarem_linalg::{DeviceResult, Matrix, MatrixView, SymmetricBlocks};
+use planarem_linalg::{DeviceResult, Matrix, SymmetricBlocks};
 use planarem_mom::integrals::{Field, KernelTable, Reach, Sources};
-use planarem_solve::backend::{Backend, BlockPattern, TermMatrices, TermsToFill};
+use planarem_solve::backend::{Backend, BlockPattern, StripEntries, TermMatrices, TermsToFill};
 use planarem_solve::sparse::SparsePattern;
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -39,6 +40,11 @@ impl Backend for GpuBackend {
     type Reactions = Reactions;
     type Dense = Symmetric;
     type Sparse = CompressedRows;
+    type Batches = Queue;
+
+    fn batches(&self) -> &Queue {
+        &self.queue
+    }
 
     fn upload(&self, vectors: Matrix) -> DeviceResult<Columns> {
         Columns::upload(&self.queue, &vectors)
@@ -107,7 +113,8 @@ impl Backend for GpuBackend {
         &self,
         reactions: &Reactions,
         pattern: &Arc<BlockPattern>,
-    ) -> DeviceResult<SymmetricBlocks> {
+        added: StripEntries,
+    ) -> DeviceResult<SymmetricBlocks<DevicePanel>> {
         let (queue, layout, (starts, halves)) =
             (&self.queue, &pattern.layout, pattern.basis.compressed());
         let cells = self.geometry.host.model.cells();
@@ -138,11 +145,19 @@ impl Backend for GpuBackend {
         let args = arguments![reactions.scene.with_basis(&starts, &halves), blocks, values];
         // SAFETY: the functions are checked above, and the values are counted here.
         unsafe { queue.launch(kernel, Shape::rows(Shape::ROW_BLOCK * blocks.len, 1), &args) }?;
-        let download = |(first, height, width): (usize, usize, usize)| {
-            let own = values.read(first..first + height * width)?;
-            Ok(MatrixView::from_column_major_slice(&own, height, width).to_owned())
+        let of_strip = |(strip, &(first, height, _)): (usize, &(usize, usize, usize))| {
+            added(strip)
+                .into_iter()
+                .map(move |([row, column], value)| (first + row + column * height, value))
         };
-        let strips = strips.into_par_iter().map(download).collect::<DeviceResult<_>>()?;
-        Ok(SymmetricBlocks { layout: layout.clone(), strips })
+        let (places, terms): (Vec<_>, Vec<_>) =
+            strips.par_iter().enumerate().flat_map_iter(of_strip).unzip();
+        // SAFETY: those are the values.
+        unsafe { add_at(queue, (values.start, count), &places, &terms) }?;
+        let values = Arc::new(values);
+        let strips = strips.iter().map(|&(first, height, width)| {
+            DevicePanel::within(values.clone(), first, [height, width])
+        });
+        queue.wait().map(|()| SymmetricBlocks { layout: layout.clone(), strips: strips.collect() })
     }
 }

@@ -3,7 +3,7 @@
 use crate::memory::{Address, Array};
 use crate::queue::{Kernel, Queue, Shape, arguments};
 use num_complex::Complex64;
-use planarem_linalg::{Block, DeviceResult, Matrix, Product};
+use planarem_linalg::{Block, DeviceResult, Matrix, MatrixView, Product};
 
 /// As in the kernels.
 const BLOCK_COLUMNS: usize = 4;
@@ -66,7 +66,7 @@ impl Block for Columns {
 
     fn download(&self) -> DeviceResult<Matrix> {
         let entries = self.entries.download()?;
-        Ok(Matrix::from_fn(self.rows, self.count, |row, column| entries[row + column * self.rows]))
+        Ok(MatrixView::from_column_major_slice(&entries, self.rows, self.count).to_owned())
     }
 
     fn add_scaled(&mut self, scale: f64, other: &Self) -> DeviceResult<()> {

@@ -1,4 +1,4 @@
-//! Starts CUDA and compiles the kernels.
+//! Starts CUDA.
 
 use crate::backend::GpuBackend;
 use crate::error::{Checked, require};
@@ -7,24 +7,12 @@ use crate::scene::Geometry;
 use cudarc::cublas::{self, CudaBlas};
 use cudarc::driver::{self, CudaContext, CudaFunction};
 use cudarc::nvrtc::{self, Ptx};
-use planarem_linalg::{DeviceError, DeviceResult};
+use planarem_linalg::DeviceResult;
 use planarem_mom::Discretisation;
 use planarem_solve::backend::{Device, Flops};
-use std::ffi::{CStr, CString};
+
 use std::sync::{Arc, Mutex, PoisonError};
 use strum::VariantNames;
-
-const SOURCE: &str = concat!(
-    include_str!("../kernels/a_complex.cu"),
-    include_str!("../kernels/b_blocks.cu"),
-    include_str!("../kernels/c_reactions.cu"),
-    include_str!("../kernels/d_fill.cu"),
-    include_str!("../kernels/e_ldlt.cu"),
-    include_str!("../kernels/f_bicgstab.cu"),
-    include_str!("../kernels/g_term_fill.cu"),
-    include_str!("../kernels/h_terms.cu"),
-    include_str!("../kernels/z_layout.cu"),
-);
 
 /// The first CUDA device, ready to run our kernels.
 #[derive(Clone)]
@@ -60,7 +48,7 @@ impl Gpu {
         };
         let (binary, blas) = std::thread::scope(|scope| {
             let blas = scope.spawn(load_blas);
-            (compile(&format!("--gpu-architecture=sm_{major}{minor}")), blas.join())
+            (crate::kernels::binary(&format!("--gpu-architecture=sm_{major}{minor}")), blas.join())
         });
         blas.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         let module = context.load_module(Ptx::from_binary(binary?)).checked()?;
@@ -92,28 +80,6 @@ fn peak_flops(context: &CudaContext) -> DeviceResult<Flops> {
         single,
         double: single / of(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)?,
     })
-}
-
-/// To machine code rather than PTX, which a driver older than the compiler could not read.
-fn compile(architecture: &str) -> DeviceResult<Vec<u8>> {
-    let failed = |why: String| {
-        DeviceError::Failed(format!("the kernels do not compile for this GPU: {why}"))
-    };
-    let refused = |error: nvrtc::result::NvrtcError| failed(format!("{:?}", error.0));
-    let source = CString::new(SOURCE).expect("the kernels are text");
-    let program = nvrtc::result::create_program(&source, None).map_err(refused)?;
-    // SAFETY: the program lives until it is destroyed here, and the buffer has the size asked for.
-    unsafe {
-        let binary = nvrtc::result::compile_program(program, &[architecture]).and_then(|()| {
-            let mut size = 0;
-            nvrtc::sys::nvrtcGetCUBINSize(program, &mut size).result()?;
-            let mut binary = vec![0u8; size];
-            nvrtc::sys::nvrtcGetCUBIN(program, binary.as_mut_ptr().cast()).result().map(|()| binary)
-        });
-        let log = nvrtc::result::get_program_log(program).map_err(refused)?;
-        nvrtc::result::destroy_program(program).map_err(refused)?;
-        binary.map_err(|_| failed(CStr::from_ptr(log.as_ptr()).to_string_lossy().into()))
-    }
 }
 
 impl Device for Gpu {

@@ -6,14 +6,17 @@
 #![allow(unsafe_code)]
 
 mod backend;
+mod batches;
 mod blas;
 mod block;
 mod device;
 mod error;
+mod kernels;
 mod ldlt;
 mod memory;
 mod queue;
 mod scene;
+mod script;
 mod sparse;
 mod term_factor;
 mod terms;

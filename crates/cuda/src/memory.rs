@@ -58,8 +58,16 @@ impl<T: Pod> Array<T> {
 
     /// Overwrites the first values.
     pub fn write(&mut self, values: &[T]) -> DeviceResult<()> {
+        self.write_at(0, values)
+    }
+
+    pub fn write_at(&mut self, first: usize, values: &[T]) -> DeviceResult<()> {
+        if values.is_empty() {
+            return Ok(());
+        }
         let stream = self.bytes.stream().clone();
-        stream.memcpy_htod(bytemuck::cast_slice::<T, u8>(values), &mut self.bytes).checked()
+        let mut own = self.bytes.slice_mut(first * size_of::<T>()..);
+        stream.memcpy_htod(bytemuck::cast_slice::<T, u8>(values), &mut own).checked()
     }
 
     /// Waits for the stream.

@@ -9,7 +9,7 @@ use cudarc::driver::{CudaFunction, CudaStream, DeviceRepr, LaunchConfig, PushKer
 use planarem_linalg::DeviceResult;
 use std::sync::Arc;
 
-#[derive(Clone, Copy, strum::VariantNames)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Kernel {
     InnerProducts,
@@ -44,6 +44,15 @@ pub enum Kernel {
     UpdateDirection,
     UpdateHalfway,
     UpdateSolution,
+    WideProducts,
+    ThinProducts,
+    GramMatrices,
+    AddPanels,
+    AddRows,
+    FillNoise,
+    InverseRoots,
+    Interpolations,
+    PointReactions,
 }
 
 #[derive(Clone)]

@@ -3,6 +3,7 @@
 use crate::memory::{Address, Array, PoolLease};
 use crate::queue::{Kernel, Queue, Shape, arguments};
 use bytemuck::{Pod, Zeroable};
+use planarem_green::RadialGrid;
 use planarem_linalg::DeviceResult;
 use planarem_mom::Discretisation;
 use planarem_mom::integrals::{
@@ -50,7 +51,28 @@ pub struct Reactions {
     _arrays: (Arc<Geometry>, Array<Interval>, Array<Moments>),
 }
 
+pub fn octaves(queue: &Queue, grid: &RadialGrid) -> DeviceResult<Array<[f64; 2]>> {
+    Array::upload(queue, &Vec::from_iter(grid.octaves().iter().map(|own| [own.scale, own.offset])))
+}
+
 impl Scene {
+    /// With no cells.
+    pub fn of_tables(
+        grid: &RadialGrid,
+        profile_pairs: usize,
+        octaves: &Array<[f64; 2]>,
+        intervals: Address<Interval>,
+    ) -> Self {
+        Self {
+            octaves: octaves.start,
+            intervals,
+            inverse_unit: grid.inverse_unit(),
+            nodes: grid.nodes().len(),
+            profile_pairs,
+            ..Self::zeroed()
+        }
+    }
+
     /// With other functions on the same cells.
     pub fn with_basis(self, starts: &Array<u32>, halves: &Array<HalfRooftop>) -> Self {
         Self { function_starts: starts.start, halves: halves.start, ..self }
@@ -60,8 +82,7 @@ impl Scene {
 impl Geometry {
     pub fn new(queue: &Queue, host: &Arc<Discretisation>) -> DeviceResult<Self> {
         let (function_starts, halves) = host.model.basis.compressed();
-        let octaves: Vec<_> =
-            host.grid.octaves().iter().map(|octave| [octave.scale, octave.offset]).collect();
+
         let geometry = Self {
             host: host.clone(),
             cells: Array::upload(queue, &host.cells)?,
@@ -71,7 +92,7 @@ impl Geometry {
             neighbours: Array::upload(queue, &host.near.neighbours)?,
             classes: Array::upload(queue, &host.near.classes)?,
             weights: Array::upload(queue, &host.near.weights)?,
-            octaves: Array::upload(queue, &octaves)?,
+            octaves: octaves(queue, &host.grid)?,
             _lease: PoolLease::new(queue)?,
         };
         queue.wait().map(|()| geometry)
@@ -85,14 +106,15 @@ impl Geometry {
             halves: self.halves.start,
             neighbour_starts: self.neighbour_starts.start,
             neighbours: self.neighbours.start,
-            octaves: self.octaves.start,
-            intervals,
             near_moments,
-            inverse_unit: self.host.grid.inverse_unit(),
             near_range: NEAR_RANGE,
             first_moment_weight: FIRST_MOMENT_WEIGHT,
-            nodes: self.host.grid.nodes().len(),
-            profile_pairs: z_profiles * (z_profiles + 1) / 2,
+            ..Scene::of_tables(
+                &self.host.grid,
+                z_profiles * (z_profiles + 1) / 2,
+                &self.octaves,
+                intervals,
+            )
         }
     }
 
@@ -122,9 +144,12 @@ impl Geometry {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::batches::{Operand, PointTable, Step};
+    use crate::script::RowTerm;
     use crate::term_factor::Rows;
     use crate::terms::TermTable;
     use planarem_mom::integrals::{Current, Field};
+    use planarem_solve::backend::{PointSource, Sampling};
     use std::mem::offset_of;
 
     macro_rules! layouts {
@@ -149,6 +174,12 @@ mod tests {
             Scene: cells function_starts halves neighbour_starts neighbours octaves intervals near_moments inverse_unit near_range first_moment_weight nodes profile_pairs;
             TermTable: classes weights samples polynomials count kernels nodes;
             Rows: starts places weights;
+            Operand: start steps;
+            Step: sum a b rows columns depth first_block scale;
+            RowTerm: to from weight;
+            PointSource: z_profile carrier;
+            Sampling: shrink least_square real_scale;
+            PointTable: scene least most;
         };
         let expected = layouts.concat().replace(" \n", "\n");
         assert!(

@@ -7,6 +7,8 @@ use crate::rect::Rect;
 /// among the points of a row, and the bias between the sides of a square.
 const TILT: f64 = 1.37e-4;
 const BIAS: f64 = 1.000_013;
+/// Fewer points stay on one thread.
+const FEWEST_SHARED: usize = 2048;
 
 /// The numbers of `points`, in the order of a k-d tree's leaves.
 pub fn spatial_order(points: impl IntoIterator<Item = Point>) -> Vec<usize> {
@@ -24,6 +26,10 @@ fn sort(points: &mut [(Point, usize)]) {
     let middle = points.len() / 2;
     points.select_nth_unstable_by(middle, |a, b| a.0.dot(axis).total_cmp(&b.0.dot(axis)));
     let (first, second) = points.split_at_mut(middle);
-    sort(first);
-    sort(second);
+    if middle < FEWEST_SHARED {
+        sort(first);
+        sort(second);
+    } else {
+        rayon::join(|| sort(first), || sort(second));
+    }
 }

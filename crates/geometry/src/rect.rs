@@ -2,6 +2,7 @@
 
 use crate::point::{Point, Vector};
 use crate::transform::Transform;
+use rayon::prelude::*;
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 
@@ -119,17 +120,25 @@ impl Rect {
 }
 
 /// Finds rectangles by place.
-pub struct RectIndex(RTree<GeomWithData<Rectangle<[f64; 2]>, usize>>);
+pub struct RectIndex(Vec<RTree<GeomWithData<Rectangle<[f64; 2]>, usize>>>);
+
+/// Each tree is built by one thread.
+const RECTS_IN_TREE: usize = 1 << 16;
 
 impl RectIndex {
     pub fn new(rects: impl IntoIterator<Item = Rect>) -> Self {
         let entry =
             |(i, r): (usize, Rect)| GeomWithData::new(Rectangle::from_aabb(r.envelope()), i);
-        Self(RTree::bulk_load(rects.into_iter().enumerate().map(entry).collect()))
+        let all: Vec<_> = rects.into_iter().enumerate().map(entry).collect();
+        Self(all.par_chunks(RECTS_IN_TREE).map(|own| RTree::bulk_load(own.to_vec())).collect())
     }
 
     /// The numbers of the rectangles that touch or overlap `window`.
     pub fn touching(&self, window: Rect) -> impl Iterator<Item = usize> + '_ {
-        self.0.locate_in_envelope_intersecting(&window.envelope()).map(|entry| entry.data)
+        let found = self
+            .0
+            .iter()
+            .flat_map(move |tree| tree.locate_in_envelope_intersecting(&window.envelope()));
+        found.map(|entry| entry.data)
     }
 }

@@ -7,7 +7,7 @@ use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
 use faer::{Accum, Par};
 
 /// A·Aᵀ.
-pub fn gram(a: &RealMatrix) -> RealMatrix {
+fn gram(a: &RealMatrix) -> RealMatrix {
     let mut gram = RealMatrix::zeros(a.nrows(), a.nrows());
     let threads = threads_for(a.nrows() * a.nrows() * a.ncols() / 4);
     matmul(&mut gram, Accum::Replace, a, a.transpose(), 1.0, threads);
@@ -16,9 +16,9 @@ pub fn gram(a: &RealMatrix) -> RealMatrix {
 
 /// The skeleton's rows, and T such that Tᵀ times them gives every row of `a` to a length of `tolerance`
 /// (Cheng, Gimbutas, Martinsson and Rokhlin, 2005). It is a pivoted Cholesky factorisation of A·Aᵀ, whose
-/// rounding allows no less than 1e-7 of the longest row.
-pub fn skeleton(a: &RealMatrix, tolerance: f64) -> (Vec<usize>, RealMatrix) {
-    let (size, most) = (a.nrows(), a.nrows().min(a.ncols()));
+/// rounding allows no less than 1e-7 of the longest row. Only rows of one kind give each other.
+pub fn skeleton(a: &RealMatrix, tolerance: f64, kinds: &[i8]) -> (Vec<usize>, RealMatrix) {
+    let (size, most) = (a.nrows(), a.nrows().min(2 * a.ncols()));
     let gram = gram(a);
     let mut left: Vec<_> = (0..size).map(|i| gram[(i, i)]).collect();
     let least = left.iter().fold(tolerance * tolerance, |least, square| least.max(1e-14 * square));
@@ -30,7 +30,9 @@ pub fn skeleton(a: &RealMatrix, tolerance: f64) -> (Vec<usize>, RealMatrix) {
         let (known, rest) = lower.split_at_col_mut(chosen.len());
         let (known, mut column) = (known.as_ref(), rest.subcols_mut(0, 1));
         let scale = left[pivot].sqrt().recip();
-        column.copy_from(gram.subcols(pivot, 1) * scale);
+        for (row, entry) in gram.col_as_slice(pivot).iter().enumerate() {
+            column[(row, 0)] = if kinds[row] == kinds[pivot] { entry * scale } else { 0.0 };
+        }
         let own = known.subrows(pivot, 1).transpose().to_owned();
         matmul(&mut column, Accum::Add, known, own, -scale, Par::Seq);
         let column = lower.col_as_slice(chosen.len());

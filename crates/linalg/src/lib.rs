@@ -6,11 +6,13 @@
 mod block;
 mod dissection;
 mod gmres;
+mod host;
 mod interpolative;
 mod large;
 mod ldlt;
 mod multifrontal;
 mod orthogonal;
+mod panels;
 mod real;
 mod small;
 mod symmetric_blocks;
@@ -18,24 +20,24 @@ mod symmetric_blocks;
 pub use block::{Block, DeviceError, DeviceResult, Operator, Product, with_offsets};
 pub use dissection::{Dissection, Rows};
 pub use gmres::{Cycle, gmres};
-pub use interpolative::{gram, skeleton};
+pub use host::Host;
 pub use large::{PivotedLu, multiplied, multiply_add};
 pub use ldlt::{
-    factor_single, factor_symmetric, inverse_factor, mirror_upper, solve_symmetric, substitute,
-    symmetric_product,
+    factor_single, factor_symmetric, mirror_upper, solve_symmetric, substitute, symmetric_product,
 };
 pub use multifrontal::SparseFactors;
 pub use orthogonal::orthonormal_extension;
+pub use panels::{Batches, Interpolation, Panel, Part, RowTerm, Task};
 pub use real::{
     RealMatrix, RealView, Singles, append, from_parts, mixed_product, parts_of, real_product,
     single_product,
 };
 pub use small::{
-    all_stacked, eigen, inverse, joined, least_squares, noise, product, singular_values, solve,
-    stacked, symmetric_eigen, transposed_product,
+    eigen, inverse, joined, least_squares, noise, product, singular_values, solve, stacked,
+    symmetric_eigen, transposed_product,
 };
 
-pub use symmetric_blocks::{BlockLayout, SymmetricBlocks};
+pub use symmetric_blocks::{BlockLayout, StripProducts, SymmetricBlocks};
 
 pub use faer::Scale;
 

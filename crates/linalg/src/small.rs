@@ -32,16 +32,6 @@ pub fn stacked(a: &Matrix, b: &Matrix) -> Matrix {
     faer::concat![[a], [b]]
 }
 
-/// The rows of each of some matrices with `width` columns.
-pub fn all_stacked(parts: &[Matrix], width: usize) -> Matrix {
-    let (mut all, mut first) = (Matrix::zeros(parts.iter().map(Matrix::nrows).sum(), width), 0);
-    for part in parts {
-        all.subrows_mut(first, part.nrows()).copy_from(part);
-        first += part.nrows();
-    }
-    all
-}
-
 /// An entry of a fixed random matrix, from −1 to 1, by SplitMix64.
 pub fn noise(row: usize, column: usize) -> f64 {
     let z = ((row as u64) << 8 | column as u64).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);

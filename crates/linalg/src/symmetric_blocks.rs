@@ -1,9 +1,7 @@
 //! A complex symmetric matrix that is zero but for some dense blocks.
 
-use crate::{Matrix, multiply_add};
-use faer::{MatMut, MatRef};
-use num_complex::Complex64;
-use rayon::prelude::*;
+use crate::DeviceResult;
+use crate::panels::{Batches, Panel, Part, Task};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -17,10 +15,13 @@ pub struct BlockLayout {
     later: Vec<Vec<(usize, usize)>>,
 }
 
-pub struct SymmetricBlocks {
+pub struct SymmetricBlocks<P> {
     pub layout: Arc<BlockLayout>,
-    pub strips: Vec<Matrix>,
+    pub strips: Vec<P>,
 }
+
+/// What one strip gives to a product: on its own group, and on the earlier ones.
+pub struct StripProducts<P>([P; 2]);
 
 impl BlockLayout {
     /// Each group comes with its size and, ascending, the groups that it has blocks with.
@@ -65,90 +66,103 @@ impl BlockLayout {
         (0..self.groups()).map(|strip| self.shape(strip)).map(|(rows, width)| rows * width).sum()
     }
 
+    /// The places in a strip of a symmetric matrix within the blocks, which `column` gives as ascending rows with values.
+    pub fn placed<V, C: Iterator<Item = (usize, V)>>(
+        &self,
+        strip: usize,
+        column: impl Fn(usize) -> C,
+    ) -> Vec<([usize; 2], V)> {
+        let mut placed = Vec::new();
+        for (place, index) in self.range(strip).enumerate() {
+            let mut terms = column(index).peekable();
+            for (group, rows) in self.blocks(strip) {
+                let own = self.range(group);
+                while let Some((row, value)) = terms.next_if(|term| term.0 < own.end) {
+                    placed.push(([rows.start + row - own.start, place], value));
+                }
+            }
+        }
+        placed
+    }
+
     fn first_row(&self, group: usize, strip: usize) -> Option<usize> {
         let blocks = &self.upper[strip];
         blocks.binary_search_by_key(&group, |block| block.0).ok().map(|index| blocks[index].1)
     }
 }
 
-impl SymmetricBlocks {
+impl<P: Panel> SymmetricBlocks<P> {
     /// `fill` is given the groups of a block's rows and columns, and the block full of zeros.
-    pub fn new(
+    pub fn new<D: Batches<Panel = P>>(
+        device: &D,
         layout: Arc<BlockLayout>,
-        fill: impl Fn([usize; 2], MatMut<Complex64>) + Sync,
-    ) -> Self {
-        let strip = |strip: usize| {
-            let (height, width) = layout.shape(strip);
-            let mut entries = Matrix::zeros(height, width);
+        fill: impl Fn([usize; 2], Part<&mut P>, &mut D::Task) + Sync,
+    ) -> DeviceResult<Self> {
+        let strips = device.each(layout.groups(), |strip, task| {
+            let mut entries = task.zeros(layout.shape(strip).into());
             for (group, rows) in layout.blocks(strip) {
-                fill([group, strip], entries.subrows_mut(rows.start, rows.len()));
+                fill([group, strip], entries.all_mut().rows(rows), task);
             }
             entries
-        };
-        let strips = (0..layout.groups()).into_par_iter().with_max_len(1).map(strip).collect();
-        Self { layout, strips }
+        })?;
+        Ok(Self { layout, strips })
     }
 
     /// `None` for a block of zeros.
-    pub fn block(&self, [rows, columns]: [usize; 2]) -> Option<MatRef<'_, Complex64>> {
+    pub fn block(&self, [rows, columns]: [usize; 2]) -> Option<Part<&P>> {
         if rows > columns {
-            return self.block([columns, rows]).map(MatRef::transpose);
+            return self.block([columns, rows]).map(Part::transposed);
         }
         let first = self.layout.first_row(rows, columns)?;
-        Some(self.strips[columns].subrows(first, self.layout.range(rows).len()))
+        Some(self.strips[columns].all().rows(first..first + self.layout.range(rows).len()))
     }
 
-    /// Adds a symmetric matrix within the blocks, which `column` gives as ascending rows with values.
-    pub fn add<C: Iterator<Item = (usize, Complex64)>>(
-        &mut self,
-        column: impl Fn(usize) -> C + Sync,
-    ) {
-        let layout = &*self.layout;
-        self.strips.par_iter_mut().enumerate().for_each(|(strip, entries)| {
-            for (sums, index) in entries.col_iter_mut().zip(layout.range(strip)) {
-                let (mut sums, mut terms) = (sums, column(index).peekable());
-                for (group, rows) in layout.blocks(strip) {
-                    let own = layout.range(group);
-                    while let Some((row, value)) = terms.next_if(|term| term.0 < own.end) {
-                        sums[rows.start + row - own.start] += value;
-                    }
-                }
+    /// The first half of a product with `x`, which is by group. A strip is read once, for itself and for its
+    /// mirror image.
+    pub fn strip_products<'a>(
+        &self,
+        strip: usize,
+        x: impl Fn(usize) -> Part<&'a P>,
+        task: &mut impl Task<P>,
+    ) -> StripProducts<P> {
+        let (entries, width) = (self.strips[strip].all(), x(strip).size()[1]);
+        let [mut others, mut own] = entries.size().map(|height| task.zeros([height, width]));
+        for (group, rows) in self.layout.blocks(strip) {
+            let block = entries.rows(rows.clone());
+            if group < strip {
+                task.add_product(others.all_mut().rows(rows), 1.0, block, x(strip));
             }
-        });
+            task.add_product(own.all_mut(), 1.0, block.transposed(), x(group));
+        }
+        StripProducts([own, others])
     }
 
-    /// Each strip is read once, for itself and for its mirror image.
-    pub fn product(&self, x: &Matrix) -> Matrix {
-        let (layout, width) = (&*self.layout, x.ncols());
-        let of_group = |group: usize| x.subrows(layout.starts[group], layout.range(group).len());
-        let of_strip = |(strip, entries): (usize, &Matrix)| {
-            let [mut own, mut others] =
-                [entries.ncols(), entries.nrows()].map(|n| Matrix::zeros(n, width));
-            for (group, rows) in layout.blocks(strip) {
-                let block = entries.subrows(rows.start, rows.len());
-                if group < strip {
-                    multiply_add(
-                        others.subrows_mut(rows.start, rows.len()),
-                        Complex64::ONE,
-                        block,
-                        of_group(strip),
-                    );
-                }
-                multiply_add(own.as_mut(), Complex64::ONE, block.transpose(), of_group(group));
-            }
-            [own, others]
-        };
-        let parts: Vec<_> = self.strips.par_iter().enumerate().map(of_strip).collect();
-        let sum = |group: usize| {
-            let mut sum = parts[group][0].clone();
-            for &(strip, first) in &layout.later[group] {
-                sum += parts[strip][1].subrows(first, sum.nrows());
-            }
-            sum
-        };
-        crate::all_stacked(
-            &(0..layout.groups()).into_par_iter().map(sum).collect::<Vec<_>>(),
-            width,
-        )
+    /// The second half: one group's rows of the product.
+    pub fn summed<'a>(
+        &self,
+        group: usize,
+        of_strip: impl Fn(usize) -> &'a StripProducts<P>,
+        task: &mut impl Task<P>,
+    ) -> P {
+        let mut sum = task.copied(of_strip(group).0[0].all());
+        for &(strip, first) in &self.layout.later[group] {
+            let rows = first..first + sum.size()[0];
+            task.add(sum.all_mut(), of_strip(strip).0[1].all().rows(rows));
+        }
+        sum
+    }
+
+    pub fn product<D: Batches<Panel = P>>(
+        &self,
+        device: &D,
+        x: D::Block,
+    ) -> DeviceResult<D::Block> {
+        let (x, groups) = (device.panel(x), self.layout.groups());
+        let of_group = |group: usize| x.all().rows(self.layout.range(group));
+        let parts =
+            device.each(groups, |strip, task| self.strip_products(strip, of_group, task))?;
+        let sums =
+            device.each(groups, |group, task| self.summed(group, |own| &parts[own], task))?;
+        device.stacked(&sums, x.size()[1])
     }
 }

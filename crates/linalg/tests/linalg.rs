@@ -63,25 +63,22 @@ proptest! {
     }
 
     #[test]
-    fn the_inverse_factor_makes_a_matrix_diagonal(size in 1..300usize, seed in 1.0..9.0) {
+    fn the_inverse_root_makes_a_matrix_the_identity(size in 1..300usize, seed in 1.0..9.0) {
         let matrix = symmetric(size, seed);
-        let (inverse, pivots) = inverse_factor(matrix.clone());
-        let mut diagonal = transposed_product(&inverse, &product(&matrix, &inverse));
-        (0..size).for_each(|i| diagonal[(i, i)] -= pivots[i]);
-        prop_assert!(diagonal.norm_l2() < 1e-13 * matrix.norm_l2());
+        let root = Host.inverse_root(matrix.all(), 0.0);
+        prop_assert!((transposed_product(&root, &product(&matrix, &root)) - Matrix::identity(size, size)).norm_l2() < 1e-13);
     }
 
-    /// Sources from 0 to 1 and observers from 2 to 5, with the kernel 1/distance.
+    /// Sources from 0 to 1 and observers from 2 to 5, with the kernel of free space.
     #[test]
     fn a_skeleton_gives_every_row(sources in 1..150usize, observers in 0..90usize, digits in 2..6) {
         let distance = |i, j| 2.0 + 3.0 * noise(j, 0).abs() - noise(i, 1).abs();
-        let (all, tolerance) = (RealMatrix::from_fn(sources, observers, |i, j| distance(i, j).recip()), 0.1_f64.powi(digits));
-        let (chosen, weights) = skeleton(&all, tolerance);
-        prop_assert!(chosen.len() <= 2 + digits as usize);
-        for i in 0..sources {
-            let error = |j| all[(i, j)] - chosen.iter().enumerate().map(|(k, &row)| weights[(k, i)] * all[(row, j)]).sum::<f64>();
-            prop_assert!((0..observers).map(|j| error(j).powi(2)).sum::<f64>().sqrt() < 1.01 * tolerance);
-        }
+        let (all, tolerance) = (Matrix::from_fn(sources, observers, |i, j| Complex64::cis(-distance(i, j)) / distance(i, j)), 0.1_f64.powi(digits));
+        let found = Host.interpolation(&all, tolerance, None);
+        prop_assert!(found.chosen().len() <= 2 + digits as usize);
+        let chosen = Host.picked(all.all(), found.chosen());
+        let errors = Host.product(found.weights(), chosen.all()) - all;
+        prop_assert!(errors.row_iter().all(|error| error.norm_l2() < 1.01 * tolerance));
     }
 
     /// Some groups are empty, and some have no block with themselves.
@@ -92,11 +89,14 @@ proptest! {
         let (layout, group) = (std::sync::Arc::new(layout), Vec::from_iter((0..groups).flat_map(|a| vec![a; sizes[a]])));
         let full = symmetric(group.len(), seed);
         let whole = Matrix::from_fn(group.len(), group.len(), |i, j| full[(i, j)] * f64::from(has_block(group[i], group[j])));
-        let mut blocks = SymmetricBlocks::new(layout, |_, _| ());
         let (whole, group) = (&whole, &group);
-        blocks.add(|j| (0..group.len()).filter(move |&i| has_block(group[i], group[j])).map(move |i| (i, whole[(i, j)])));
+        let column = |j: usize| (0..group.len()).filter(move |&i| has_block(group[i], group[j])).map(move |i| (i, whole[(i, j)]));
+        let mut blocks = SymmetricBlocks::new(&Host, layout.clone(), |_, _, _| ()).unwrap();
+        for (strip, entries) in blocks.strips.iter_mut().enumerate() {
+            layout.placed(strip, column).into_iter().for_each(|([i, j], value)| entries[(i, j)] = value);
+        }
         let x = scrambled(group.len(), 3, seed);
-        prop_assert!((blocks.product(&x) - product(whole, &x)).norm_l2() <= 1e-13 * whole.norm_l2());
+        prop_assert!((blocks.product(&Host, x.clone()).unwrap() - product(whole, &x)).norm_l2() <= 1e-13 * whole.norm_l2());
     }
 
     /// The last source repeats the first.

@@ -4,11 +4,15 @@ use crate::features::Metal;
 use crate::mesh::{BoundaryEdge, CellSide, InteriorEdge, Mesh};
 use planarem_geometry::segment::{length, vector};
 use planarem_geometry::{Point, Quad, Vector, spatial_order, turn_angle};
+use rayon::iter::Either;
+use rayon::prelude::*;
 use std::collections::HashMap;
 
 /// Interior edges point to this side, so that on rectangles current counts toward +x and +y. It
 /// only sets the signs of the unknowns.
 const HEADING: Vector = Vector::new(-0.5731, 0.8195);
+
+const EDGES_PER_TASK: usize = 512;
 
 /// Some cells of a layer, and how they touch.
 #[derive(Clone, Default)]
@@ -29,22 +33,21 @@ impl Submesh {
         let order = spatial_order(self.cells.iter().map(|cell| cell.bounds().center()));
         let mut numbers = vec![0; order.len()];
         order.iter().enumerate().for_each(|(number, &cell)| numbers[cell] = number);
-        self.edges.iter_mut().flatten().for_each(|side| side.cell = numbers[side.cell]);
-        self.edges.sort_by_cached_key(|sides| sides.iter().copied().min());
+        let edges = self.edges.par_iter_mut().with_min_len(EDGES_PER_TASK);
+        edges.flatten_iter().for_each(|side| side.cell = numbers[side.cell]);
+        self.edges.par_sort_by_cached_key(|sides| sides.iter().copied().min());
 
         let cells = order.iter().map(|&cell| self.cells[cell]).collect();
-        let (mut mesh, mut boundary) = (Mesh { cells, ..Mesh::default() }, Vec::new());
-        for sides in &self.edges {
-            if let [side] = sides[..] {
-                let edge = metal.outline.edge_under(mesh.segment(side));
-                let (port, feature_size) =
-                    (metal.outline.edges[edge].port, metal.feature_sizes[edge]);
-                boundary.push(BoundaryEdge { side, port, feature_size });
-            } else {
-                mesh.interior_edges.push(interior_edge(sides, &mesh));
-            }
-        }
-        Mesh { boundary_loops: loops(&boundary, &mesh), ..mesh }
+        let mesh = Mesh { cells, ..Mesh::default() };
+        let edge = |sides: Vec<CellSide>| {
+            let [side] = sides[..] else { return Either::Right(interior_edge(&sides, &mesh)) };
+            let edge = metal.outline.edge_under(mesh.segment(side));
+            let (port, feature_size) = (metal.outline.edges[edge].port, metal.feature_sizes[edge]);
+            Either::Left(BoundaryEdge { side, port, feature_size })
+        };
+        let (boundary, interior_edges): (Vec<_>, _) =
+            self.edges.into_par_iter().with_min_len(EDGES_PER_TASK).partition_map(edge);
+        Mesh { boundary_loops: loops(&boundary, &mesh), interior_edges, ..mesh }
     }
 }
 

@@ -12,10 +12,12 @@ use crate::size_field::SizeField;
 use crate::spacing::Spacing;
 use crate::unstructured;
 use planarem_geometry::{perimeter, ring_area};
+use rayon::prelude::*;
 
 /// With more blocks than this for each edge, a Manhattan pour may need fewer cells unstructured.
 /// The value only decides whether that is tried.
 const BLOCKS_PER_EDGE: usize = 8;
+const GROUPS_PER_THREAD: usize = 2;
 
 #[derive(Debug)]
 pub struct Meshes {
@@ -29,7 +31,7 @@ pub struct Meshes {
 /// `layers` are given from the bottom up.
 pub fn mesh_layers(layers: &[MetalLayer], spacing: Spacing) -> Result<Meshes, MeshError> {
     check_cell_count(fewest_cells(layers, spacing.largest_cell()))?;
-    let metals: Vec<_> = layers.iter().map(Metal::new).collect();
+    let metals: Vec<_> = layers.par_iter().map(Metal::new).collect();
     let fields = SizeField::of_layers(&metals, spacing);
     let mut groups = groups(&metals, &fields);
     // Rectangles alone come out symmetric as they are.
@@ -38,24 +40,37 @@ pub fn mesh_layers(layers: &[MetalLayer], spacing: Spacing) -> Result<Meshes, Me
     let count = groups.len();
     let mut submeshes = vec![Submesh::default(); layers.len()];
     let mut is_unmatched = vec![false; layers.len()];
-    for (done, group) in groups.iter_mut().enumerate() {
-        let Some([through, beside]) = fold.split(group) else { continue };
-        group.fold = through;
-        let parts = match mesh_group(group) {
-            Err(MeshError::Triangulation { .. }) if group.members.len() > 1 => {
-                group.members.iter().for_each(|member| is_unmatched[member.layer] = true);
-                mesh_members_alone(group)
-            }
-            together => together,
+    // A few at a time, so that too many cells are refused before they are made.
+    let at_once = GROUPS_PER_THREAD * rayon::current_num_threads();
+    for (batch, groups) in groups.chunks_mut(at_once).enumerate() {
+        let of_group = |group: &mut Group| {
+            let [through, beside] = fold.split(group)?;
+            group.fold = through;
+            let (parts, is_alone) = match mesh_group(group) {
+                Err(MeshError::Triangulation { .. }) if group.members.len() > 1 => {
+                    (mesh_members_alone(group), true)
+                }
+                together => (together, false),
+            };
+            Some((
+                parts.map(|all| Vec::from_iter(all.into_iter().map(|own| beside.unfolded(own)))),
+                is_alone,
+            ))
         };
-        for (member, part) in group.members.iter().zip(parts?) {
-            submeshes[member.layer].append(beside.unfolded(part));
+        let meshed: Vec<_> = groups.par_iter_mut().with_max_len(1).map(of_group).collect();
+        for ((group, meshed), done) in groups.iter().zip(meshed).zip(batch * at_once + 1..) {
+            let Some((parts, is_alone)) = meshed else { continue };
+            for (member, part) in group.members.iter().zip(parts?) {
+                is_unmatched[member.layer] |= is_alone;
+                submeshes[member.layer].append(part);
+            }
+            let cells = cell_count(&submeshes) as f64;
+            check_cell_count(cells)
+                .or_else(|_| check_cell_count(cells * count as f64 / done as f64))?;
         }
-        let cells = cell_count(&submeshes) as f64;
-        let forecast = cells * count as f64 / (done + 1) as f64;
-        check_cell_count(cells).or_else(|_| check_cell_count(forecast))?;
     }
-    let meshes = submeshes.into_iter().zip(&metals).map(|(cells, metal)| cells.into_mesh(metal));
+    let meshes =
+        submeshes.into_par_iter().zip(&metals).map(|(cells, metal)| cells.into_mesh(metal));
     let unmatched = (0..layers.len()).filter(|&layer| is_unmatched[layer]).collect();
     Ok(Meshes { layers: meshes.collect(), unmatched })
 }

@@ -5,6 +5,9 @@ use crate::integrals::{Cell, Current, Field, HalfRooftop};
 use num_complex::Complex64;
 use planarem_geometry::spatial_order;
 use planarem_linalg::Matrix;
+use rayon::prelude::*;
+
+const FUNCTIONS_PER_TASK: usize = 4096;
 
 /// A current of 1 A from some cells to others, or to a ground plane.
 #[derive(Clone, Debug, Default)]
@@ -50,8 +53,9 @@ impl Basis {
         let order = spatial_order(cells.iter().map(|cell| cell.center));
         let mut ranks = vec![0; cells.len()];
         order.iter().enumerate().for_each(|(rank, &cell)| ranks[cell] = rank);
-        functions
-            .sort_by_cached_key(|f| f.halves.iter().map(|half| ranks[half.cell as usize]).min());
+        functions.par_sort_by_cached_key(|f| {
+            f.halves.iter().map(|half| ranks[half.cell as usize]).min()
+        });
 
         let mut basis = Self::in_order(cells.len(), std::iter::empty::<Vec<_>>());
         for (index, function) in functions.into_iter().enumerate() {
@@ -98,7 +102,7 @@ impl Basis {
     /// By cell and column, the currents of the functions with these coefficients.
     pub fn currents(&self, coefficients: &Matrix) -> Vec<Current> {
         let count = coefficients.ncols();
-        let mut currents = vec![Current::default(); self.cells * count];
+        let mut currents: Vec<Current> = crate::parallel::filled(self.cells * count);
         for function in 0..self.len() {
             for half in self.function(function) {
                 let unit = half.current(Complex64::ONE);
@@ -113,10 +117,18 @@ impl Basis {
 
     /// By function and column, the reactions with `count` fields, given by cell and column.
     pub fn tested(&self, fields: &[Field], count: usize) -> Matrix {
-        Matrix::from_fn(self.len(), count, |row, column| {
-            let halves = self.function(row).iter();
-            halves.map(|half| half.react(&fields[half.cell as usize * count + column])).sum()
-        })
+        let mut reactions = Matrix::zeros(self.len(), count);
+        reactions.par_row_chunks_mut(FUNCTIONS_PER_TASK).enumerate().for_each(|(chunk, rows)| {
+            for (row, function) in rows.row_iter_mut().zip(chunk * FUNCTIONS_PER_TASK..) {
+                for (column, reaction) in row.iter_mut().enumerate() {
+                    let halves = self.function(function).iter();
+                    *reaction = halves
+                        .map(|half| half.react(&fields[half.cell as usize * count + column]))
+                        .sum();
+                }
+            }
+        });
+        reactions
     }
 
     /// D·x: by cell and column, the current that leaves each cell.

@@ -12,6 +12,8 @@ use rustc_hash::FxHashMap;
 
 /// Images agree to this fraction of a cell's width.
 const ROUNDING: f64 = 1e-5;
+/// No memory holds the blocks of more unknowns.
+const MOST_UNKNOWNS: usize = 100_000;
 
 /// One of a list's items, or its negative.
 #[derive(Clone, Copy, Debug)]
@@ -67,10 +69,16 @@ fn summed(halves: impl Iterator<Item = HalfRooftop>, elements: &[Element]) -> Ve
 impl Mirror {
     /// Those of the mesh, along x and along y.
     pub fn all(elements: &[Element], basis: &Basis) -> Vec<Self> {
+        if basis.len() > MOST_UNKNOWNS {
+            return Vec::new();
+        }
         let centers = || elements.iter().map(|element| element.cell.center);
         let (index, bounds) = (RectIndex::new(centers().map(Rect::at)), Rect::around(centers()));
         let middle = bounds.unwrap_or_default().center();
-        (0..2).filter_map(|axis| Self::new(axis, middle, &index, elements, basis)).collect()
+        (0..2)
+            .into_par_iter()
+            .filter_map(|axis| Self::new(axis, middle, &index, elements, basis))
+            .collect()
     }
 
     fn new(
@@ -102,7 +110,8 @@ impl Mirror {
 
         let ends = |parts: &[Part]| (parts[0].0, parts[parts.len() - 1].0);
         let of_function = |own: usize| summed(basis.function(own).iter().copied(), elements);
-        let functions: Vec<_> = (0..basis.len()).map(of_function).collect();
+        let functions: Vec<_> =
+            (0..basis.len()).into_par_iter().with_min_len(1024).map(of_function).collect();
         let mut between = FxHashMap::<_, Vec<usize>>::default();
         functions
             .iter()

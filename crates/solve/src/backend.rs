@@ -2,11 +2,13 @@
 //!
 //! Each operation returns a value that owns its state, so no call depends on an earlier one.
 
+pub use crate::hierarchical::{PointSource, Sampling};
 use crate::reduced::LoopTree;
 use crate::sparse::{Preconditioner, SparsePattern};
 use num_complex::{Complex32, Complex64};
 use planarem_linalg::{
-    Block, BlockLayout, DeviceResult, Matrix, Operator, SingleMatrix, Singles, SymmetricBlocks,
+    Batches, Block, BlockLayout, DeviceResult, Matrix, Operator, Part, SingleMatrix, Singles,
+    SymmetricBlocks,
 };
 use planarem_mom::integrals::{Field, KernelTable, Potential, Reach, Sources, TermTable};
 use planarem_mom::{Basis, Discretisation};
@@ -52,6 +54,9 @@ pub trait Backend: Send + Sync + 'static {
     type Reactions;
     type Dense: DenseMatrix<Self::Block> + Send + Sync;
     type Sparse: SparseMatrix<Self::Block>;
+    type Batches: PointBatches<Block = Self::Block>;
+
+    fn batches(&self) -> &Self::Batches;
 
     fn upload(&self, vectors: Matrix) -> DeviceResult<Self::Block>;
 
@@ -84,7 +89,8 @@ pub trait Backend: Send + Sync + 'static {
         &self,
         reactions: &Self::Reactions,
         pattern: &Arc<BlockPattern>,
-    ) -> DeviceResult<SymmetricBlocks>;
+        added: StripEntries,
+    ) -> DeviceResult<SymmetricBlocks<PanelOf<Self>>>;
 
     /// The terms of both potentials, for each class of symmetry.
     fn terms(&self, potentials: [TermsToFill; 2]) -> DeviceResult<Vec<Box<dyn TermMatrices>>>;
@@ -130,6 +136,27 @@ pub trait SingleFactor: Send + Sync {
 pub struct BlockPattern {
     pub basis: Basis,
     pub layout: Arc<BlockLayout>,
+}
+
+/// For each strip of some blocks, distinct places in it with values.
+pub type StripEntries<'a> = &'a (dyn Fn(usize) -> Vec<([usize; 2], Complex64)> + Sync);
+
+pub type PanelOf<B> = <<B as Backend>::Batches as Batches>::Panel;
+
+/// Batches whose tasks can also evaluate the kernels between points.
+pub trait PointBatches: Batches {
+    type Table: Send + Sync;
+
+    fn table(&self, table: &Arc<KernelTable>) -> DeviceResult<Self::Table>;
+
+    /// Writes the reactions of the points of its rows with those of its columns, which may each have a sampling.
+    fn reactions(
+        task: &mut Self::Task,
+        reactions: Part<&mut Self::Panel>,
+        table: &Self::Table,
+        points: [&[PointSource]; 2],
+        samplings: Option<&[Sampling]>,
+    );
 }
 
 pub trait StoredMatrix<V>: Operator<V> {

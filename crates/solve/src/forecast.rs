@@ -162,6 +162,7 @@ struct Cost {
 
 pub struct CostModel {
     pub model: Arc<Model>,
+    rates: MeshRates,
     near_pairs: OnceLock<[f64; 3]>,
     /// With its counts.
     tree: OnceLock<(Arc<Tree>, [usize; 2])>,
@@ -169,7 +170,8 @@ pub struct CostModel {
 
 impl CostModel {
     pub fn new(model: Model) -> Self {
-        Self { model: Arc::new(model), near_pairs: OnceLock::new(), tree: OnceLock::new() }
+        let rates = if model.is_manhattan() { MANHATTAN } else { GENERAL };
+        Self { model: Arc::new(model), rates, near_pairs: OnceLock::new(), tree: OnceLock::new() }
     }
 
     pub(crate) fn tree(&self) -> &(Arc<Tree>, [usize; 2]) {
@@ -187,7 +189,7 @@ impl CostModel {
 
     /// The thresholded solver starts with a dense solve, and is forecast as one.
     pub fn forecast(&self, method: Method, work: Workload) -> Forecast {
-        let rates = if self.model.is_manhattan() { MANHATTAN } else { GENERAL };
+        let rates = self.rates;
         let mut team = (work.threads.max(1) as f64).powf(THREAD_SCALING);
         let solves = work.solves as f64;
         let of_method = match method {

@@ -89,17 +89,22 @@ impl Solver {
     ) -> Result<Self, Diagnostic> {
         let mut timings = Timings::default();
         timings.add(Phase::Setup, discretisation.seconds);
-        let (hierarchy, backends) = timings.time(Phase::Setup, || {
-            let hierarchy =
-                schedule.outline.as_ref().map(|own| Hierarchy::new(&discretisation, own));
-            (hierarchy.transpose(), device.backends(&discretisation, schedule.workers))
-        });
-        let workers = backends?.into_iter().map(|backend| -> Box<dyn Worker> {
-            Box::new(WorkerOn::new(backend, discretisation.clone(), schedule.steps_per_factor))
+        let backends =
+            timings.time(Phase::Setup, || device.backends(&discretisation, schedule.workers))?;
+        let set_up = |own| Hierarchy::new(&backends[0], &discretisation, own).map(Arc::new);
+        let hierarchy =
+            timings.time(Phase::Setup, || schedule.outline.as_ref().map(set_up).transpose())?;
+        let workers = backends.into_iter().map(|backend| -> Box<dyn Worker> {
+            Box::new(WorkerOn::new(
+                backend,
+                discretisation.clone(),
+                schedule.steps_per_factor,
+                hierarchy.clone(),
+            ))
         });
         let mut solver = Self {
             workers: workers.collect(),
-            strategy: hierarchy?.map_or(Strategy::Dense, |own| Strategy::Hierarchical(own.into())),
+            strategy: hierarchy.map_or(Strategy::Dense, |_| Strategy::Hierarchical),
             reduced: schedule
                 .reduced
                 .map(|(limits, band)| Driver::new(discretisation.clone(), limits, band)),
@@ -299,7 +304,7 @@ impl Solver {
         let (method, threshold) = match &self.strategy {
             Strategy::Dense => (Method::Dense, None),
             Strategy::Thresholded(t) => (Method::Thresholded, Some((t.pattern.clone(), t.error))),
-            Strategy::Hierarchical(_) => (Method::Hierarchical, None),
+            Strategy::Hierarchical => (Method::Hierarchical, None),
         };
         let most_iterations = (method != Method::Dense).then_some(self.most_iterations);
         let precision = if self.has_reduced { Precision::Mixed } else { Precision::Double };

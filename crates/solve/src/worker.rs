@@ -23,13 +23,8 @@ use std::sync::Arc;
 pub enum Strategy {
     Dense,
     Thresholded(Thresholded),
-    Hierarchical(Box<Hierarchy>),
-}
-
-impl Strategy {
-    fn hierarchy(&self) -> Option<&Hierarchy> {
-        if let Self::Hierarchical(hierarchy) = self { Some(hierarchy) } else { None }
-    }
+    /// The workers hold its set-up, since that is on their device.
+    Hierarchical,
 }
 
 #[derive(Clone, Debug)]
@@ -130,18 +125,23 @@ pub struct WorkerOn<B: Backend> {
     backend: B,
     discretisation: Arc<Discretisation>,
     dense: DenseSolver<B>,
-    hierarchical: HierarchicalSolver,
+    hierarchical: Option<HierarchicalSolver<B>>,
     timings: Timings,
 }
 
 impl<B: Backend> WorkerOn<B> {
-    pub fn new(backend: B, discretisation: Arc<Discretisation>, steps_per_factor: usize) -> Self {
+    pub fn new(
+        backend: B,
+        discretisation: Arc<Discretisation>,
+        steps_per_factor: usize,
+        hierarchy: Option<Arc<Hierarchy<B>>>,
+    ) -> Self {
         let dense = DenseSolver::new(steps_per_factor);
         Self {
             backend,
             discretisation,
             dense,
-            hierarchical: <_>::default(),
+            hierarchical: hierarchy.map(HierarchicalSolver::new),
             timings: Timings::default(),
         }
     }
@@ -159,7 +159,8 @@ impl<B: Backend> WorkerOn<B> {
             &timings.time(Phase::Fill, || Assembly::new(backend, discretisation, table))?;
         let probes = probes.and_then(|probes| probes.voltages(frequency));
         let system;
-        let currents = if let Some(hierarchy) = strategy.hierarchy() {
+        let currents = if let Some(hierarchical) = hierarchical {
+            let hierarchy = hierarchical.hierarchy.clone();
             let z = timings.time(Phase::Fill, || hierarchy.matrix(assembly))?;
             system = timings.time(Phase::Ports, || System::new(&kernels, assembly, &z, probes))?;
             hierarchical.solve(&system, &z, history, timings)?
@@ -207,7 +208,8 @@ fn solution<B: Backend>(system: &System<B>, currents: Currents<B::Block>) -> Sol
 impl<B: Backend> Worker for WorkerOn<B> {
     fn solve(&mut self, task: Task) -> Result<(Solution, Option<Matrix>), Diagnostic> {
         self.with_currents(task, |system, currents, dense| {
-            let is_iterative = task.strategy.hierarchy().is_some() && !system.is_low_frequency();
+            let is_iterative =
+                matches!(task.strategy, Strategy::Hierarchical) && !system.is_low_frequency();
             let x =
                 (is_iterative || dense.will_reuse()).then(|| currents.x.download()).transpose()?;
             Ok((solution(system, currents), x))
@@ -215,9 +217,10 @@ impl<B: Backend> Worker for WorkerOn<B> {
     }
 
     fn response(&mut self, task: Task, loads: Loads) -> Result<Response, Diagnostic> {
+        let hierarchy = self.hierarchical.as_ref().map(|own| own.hierarchy.clone());
         self.with_currents(task, |system, currents, dense| {
             dense.release();
-            Response::new(system, currents, task.strategy.hierarchy(), loads)
+            Response::new(system, currents, hierarchy.as_deref(), loads)
         })
     }
 

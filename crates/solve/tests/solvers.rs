@@ -2,10 +2,11 @@
 
 use num_complex::Complex64;
 use planarem_codes::Code;
-use planarem_linalg::{DeviceError, DeviceResult, Matrix, Operator, SymmetricBlocks};
+use planarem_linalg::{DeviceError, DeviceResult, Host, Matrix, Operator, SymmetricBlocks};
 use planarem_media::{Boundary, Dielectric, DielectricLayer, Stack};
 use planarem_mom::integrals::{Field, KernelTable, Reach, Sources};
 use planarem_mom::*;
+use planarem_solve::backend::StripEntries;
 use planarem_solve::backend::{
     Backend, BlockPattern, DenseMatrix, Device, Flops, Iterated, SparseMatrix, StoredMatrix,
     TermMatrices, TermsToFill,
@@ -55,6 +56,11 @@ impl Backend for Rigged<Real> {
     type Reactions = <Real as Backend>::Reactions;
     type Dense = Rigged<<Real as Backend>::Dense>;
     type Sparse = Rigged<<Real as Backend>::Sparse>;
+    type Batches = Host;
+
+    fn batches(&self) -> &Host {
+        &Host
+    }
 
     fn upload(&self, vectors: Matrix) -> DeviceResult<Matrix> {
         Ok(vectors)
@@ -85,8 +91,9 @@ impl Backend for Rigged<Real> {
         &self,
         by: &Self::Reactions,
         at: &Arc<BlockPattern>,
-    ) -> DeviceResult<SymmetricBlocks> {
-        let mut blocks = self.1.blocks(by, at)?;
+        added: StripEntries,
+    ) -> DeviceResult<SymmetricBlocks<Matrix>> {
+        let mut blocks = self.1.blocks(by, at, added)?;
         blocks.strips[0] *= if self.0.never_converges { f64::NAN } else { 1.0 };
         Ok(blocks)
     }

@@ -15,7 +15,9 @@ use crate::mesh::CellSide;
 use crate::numeric::part_count;
 use planarem_geometry::segment::is_slanted;
 use planarem_geometry::{Quad, Rect, RectIndex, Segment};
+use rayon::prelude::*;
 use refine::{Strip, refine};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A cut is moved by up to this fraction of the metal's extent, onto an axis or a vertex's line.
 /// That is far above rounding, and far below any drawn detail.
@@ -59,14 +61,15 @@ impl Blocks {
             |strip: &Rect| strip.size().map(|side| part_count(side, largest)).element_product();
         check_cell_count(self.columns.iter().map(parts).sum())?;
 
-        let mut row_strips: Vec<Option<Strip>> = self.rows.iter().map(|_| None).collect();
-        let mut cells = vec![Vec::new(); group.members.len()];
-        for (done, &rect) in self.columns.iter().enumerate() {
-            let column = Strip::new(rect, 0, group);
+        let rows: Vec<_> = self.rows.par_iter().map(|&rect| Strip::new(rect, 1, group)).collect();
+        let [made, begun] = [0; 2].map(AtomicUsize::new);
+        let of_column = |&rect: &Rect| {
+            let (column, mut cells) =
+                (Strip::new(rect, 0, group), vec![Vec::new(); group.members.len()]);
+            begun.fetch_add(1, Relaxed);
             for row in self.rows_across(rect) {
                 let block = Rect::from_intervals(0, rect.interval(0), self.rows[row].interval(1));
-                let row =
-                    &*row_strips[row].get_or_insert_with(|| Strip::new(self.rows[row], 1, group));
+                let row = &rows[row];
                 for (member, cells) in group.members.iter().zip(&mut cells) {
                     if group.members.len() > 1 && !member.holds(block.center()) {
                         continue;
@@ -74,17 +77,27 @@ impl Blocks {
                     for (&x, &y) in
                         column.parts.iter().flat_map(|x| row.parts.iter().map(move |y| (x, y)))
                     {
-                        let (cell, field) = (Rect::from_intervals(0, x, y), member.field);
+                        let (cell, field, before) =
+                            (Rect::from_intervals(0, x, y), member.field, cells.len());
                         refine(cell, [&column, row], field, &field.near(cell), cells);
-                        if cells.len() > CELL_LIMIT {
-                            let fraction = (done + 1) as f64 / self.columns.len() as f64;
-                            check_cell_count(cells.len() as f64 / fraction)?;
+                        let new = cells.len() - before;
+                        let all = made.fetch_add(new, Relaxed) + new;
+                        if all > CELL_LIMIT {
+                            check_cell_count(
+                                all as f64 * self.columns.len() as f64 / begun.load(Relaxed) as f64,
+                            )?;
                         }
                     }
                 }
             }
-        }
-        Ok(cells.iter().map(|cells| submesh(cells)).collect())
+            Ok(cells)
+        };
+        let of_columns: Vec<_> =
+            self.columns.par_iter().map(of_column).collect::<Result<_, MeshError>>()?;
+        let of_member = |member: usize| {
+            submesh(&Vec::from_iter(of_columns.iter().flat_map(|own| &own[member]).copied()))
+        };
+        Ok((0..group.members.len()).into_par_iter().map(of_member).collect())
     }
 }
 
@@ -110,7 +123,7 @@ fn aligned_cuts(group: &Group) -> Vec<Segment> {
 }
 
 fn submesh(cells: &[Rect]) -> Submesh {
-    let edges = (0..2).flat_map(|axis| overlaps(cells, axis)).collect();
+    let edges = (0..2).into_par_iter().flat_map_iter(|axis| overlaps(cells, axis)).collect();
     Submesh { cells: cells.iter().map(|cell| Quad::new(&cell.corners())).collect(), edges }
 }
 
@@ -122,7 +135,7 @@ fn overlaps(cells: &[Rect], axis: usize) -> Vec<Vec<CellSide>> {
             sides.push((line + 0.0, rect.interval(1 - axis), CellSide { cell, side }));
         }
     }
-    sides.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1[0].total_cmp(&b.1[0])));
+    sides.par_sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1[0].total_cmp(&b.1[0])));
 
     let mut runs = Vec::new();
     let mut rest = &sides[..];

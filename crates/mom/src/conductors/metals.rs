@@ -7,7 +7,10 @@ use crate::sections::{Body, Section, Shapes, Side, cut};
 use planarem_geometry::segment::{direction, distance_to, length, outward};
 use planarem_geometry::{Quad, RectIndex, Segment, SegmentIndex, Vector};
 use planarem_media::SurfaceImpedance;
-use planarem_mesh::{BoundaryEdge, Mesh};
+use planarem_mesh::{BoundaryEdge, InteriorEdge, Mesh};
+use rayon::prelude::*;
+
+const PER_TASK: usize = 1024;
 
 /// A cell of the mesh beside a feed's plane.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +45,7 @@ impl<'a> Conductors<'a> {
         terminals: &[Segment],
         port_edges: usize,
     ) {
-        let shapes: Vec<_> = (dilated.iter().zip(&mesh.cells))
+        let shapes: Vec<_> = (dilated.par_iter().zip(&mesh.cells).with_min_len(PER_TASK))
             .map(|(cell, undilated)| {
                 let element = Element::of_quad(cell);
                 // The rows that reach past the edge would otherwise lower the resistance.
@@ -62,13 +65,18 @@ impl<'a> Conductors<'a> {
                 surface,
                 ..*e
             }));
-            for edge in &mesh.interior_edges {
+            let across = |edge: &InteriorEdge| {
                 let halves = edge.outflows.iter().map(|&(of, fraction)| {
                     self.leaving(first + of.cell, dilated[of.cell].side(of.side)).times(fraction)
                 });
-                let sources = crossings(cuts, edge.segment, outward(edge.segment));
-                self.functions.push(BasisFunction { halves: halves.collect(), sources });
-            }
+                BasisFunction {
+                    halves: halves.collect(),
+                    sources: crossings(cuts, edge.segment, outward(edge.segment)),
+                }
+            };
+            let mut functions =
+                mesh.interior_edges.par_iter().with_min_len(PER_TASK).map(across).collect();
+            self.functions.append(&mut functions);
             faces.push(first);
         }
         if let [bottom, top] = faces[..] {

@@ -45,7 +45,7 @@ impl Sources<'_> {
     /// The currents on each of the first so many cells. A feed's cells lie beyond the mesh's.
     pub fn on_all(&self, cells: usize) -> Vec<Current> {
         let count = self.functions();
-        let mut currents = vec![Current::default(); cells * count];
+        let mut currents: Vec<Current> = crate::parallel::filled(cells * count);
         for (&cell, own) in self.cells.iter().zip(self.currents.chunks(count)) {
             let sums = currents.iter_mut().skip(cell as usize * count);
             sums.zip(own).for_each(|(sum, current)| sum.add_scaled(Complex64::ONE, current));

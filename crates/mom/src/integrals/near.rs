@@ -5,7 +5,7 @@ use super::congruence::{Key, SWAPPED, are_parallel, integrate};
 use super::table::{Kind, pair_number};
 use super::weights::{MOMENTS, NodeWeights, WeightSpan};
 use super::{Cell, Element, FIRST_MOMENT_WEIGHT, KernelTable, Moments};
-use crate::parallel::{filled, split, spread};
+use crate::parallel::{filled, firsts, split, spread, starts};
 use crate::vectorised;
 use bytemuck::{Pod, Zeroable};
 use num_complex::Complex64;
@@ -24,7 +24,9 @@ const CLASSES_PER_TASK: usize = 4096;
 /// Cells are classified in at most this many batches, whatever the number of threads.
 const BATCHES: usize = 16;
 const FEWEST_IN_BATCH: usize = 512;
-const SAMPLES: usize = 251;
+/// A forecast samples so many cells, or fewer of a large mesh, against all.
+const SAMPLES: [usize; 2] = [61, 251];
+const SAMPLED_PAIRS: usize = 10_000_000;
 
 #[inline(always)]
 pub fn are_near(a: &Cell, b: &Cell) -> bool {
@@ -139,27 +141,22 @@ impl NearPairs {
             (0..elements.len()).into_par_iter().step_by(per_batch).map(of_batch).collect();
 
         // In order, so that the pair which stands for its kind is always the same one.
-        let (mut geometries, mut numbers) = (FxHashMap::default(), FxHashMap::default());
-        let kinds = batches.iter().map(|batch| batch.kinds.len()).sum();
-        geometries.reserve(kinds);
-        numbers.reserve(kinds);
-        let (mut integrated, mut classes) = (Vec::new(), Vec::new());
-        let mut renumbered = Vec::new();
-        for batch in &batches {
-            let number = |kind: usize| {
-                let (key, class, pair) = &batch.kinds[kind];
-                let geometry = *geometries.entry(key).or_insert_with(|| {
-                    integrated.push(*pair);
-                    integrated.len() - 1
-                });
-                *numbers.entry((geometry, class.key())).or_insert_with(|| {
-                    classes.push((*class, geometry));
-                    classes.len() as u32 - 1
-                })
-            };
-            renumbered.push((0..batch.kinds.len()).map(number).collect::<Vec<_>>());
+        let kinds: Vec<_> = batches.iter().flat_map(|batch| &batch.kinds).collect();
+        let geometries = firsts(kinds.len(), |kind| &kinds[kind].0);
+        let alike = firsts(kinds.len(), |kind| (geometries[kind], kinds[kind].1.key()));
+        let (mut integrated, mut classes, mut numbers) =
+            (Vec::new(), Vec::new(), Vec::<[u32; 2]>::new());
+        for (kind, (_, class, pair)) in kinds.iter().enumerate() {
+            let [geometry, number] =
+                [(geometries[kind], 0, integrated.len()), (alike[kind], 1, classes.len())].map(
+                    |(first, own, next)| numbers.get(first).map_or(next as u32, |known| known[own]),
+                );
+            integrated.extend((geometries[kind] == kind).then_some(*pair));
+            classes.extend((alike[kind] == kind).then_some((*class, geometry as usize)));
+            numbers.push([geometry, number]);
         }
-        drop((geometries, numbers));
+        let mut numbers = Vec::from_iter(numbers.into_iter().map(|own| own[1]));
+        let renumbered = split(&mut numbers, batches.iter().map(|batch| batch.kinds.len()));
         let ((spans, weights), (starts, neighbours)) = rayon::join(
             || integrate(&integrated, elements, grid),
             || rows(elements.len(), &batches, &renumbered),
@@ -208,9 +205,10 @@ impl NearPairs {
             let share = 0.5 / copies.sqrt();
             [counts[1] + counts[2], share * counts[1], share * counts[2]]
         };
-        let samples: Vec<_> = spread(SAMPLES, elements.len()).map(of_sample).collect();
+        let count = (SAMPLED_PAIRS / elements.len().max(1)).clamp(SAMPLES[0], SAMPLES[1]);
+        let samples: Vec<_> = spread(count, elements.len()).map(of_sample).collect();
         from_fn(|i| {
-            samples.iter().map(|own| own[i]).sum::<f64>() * elements.len() as f64 / SAMPLES as f64
+            samples.iter().map(|own| own[i]).sum::<f64>() * elements.len() as f64 / count as f64
         })
     }
 
@@ -333,30 +331,40 @@ impl Batch {
 }
 
 /// Every pair in both orders, as compressed rows. `classes` are those of each batch's kinds.
-fn rows(cells: usize, batches: &[Batch], classes: &[Vec<u32>]) -> (Vec<u32>, Vec<Neighbour>) {
-    let mut starts = vec![0; cells + 1];
-    for &(test, source) in batches.iter().flat_map(|batch| &batch.pairs) {
-        starts[test as usize + 1] += 1;
-        starts[source.cell as usize + 1] += u32::from(source.cell != test);
-    }
-    (0..cells).for_each(|cell| starts[cell + 1] += starts[cell]);
-    let (mut next, mut neighbours) = (starts.clone(), filled(starts[cells] as usize));
-    let mut add = |row: u32, neighbour| {
-        neighbours[next[row as usize] as usize] = neighbour;
-        next[row as usize] += 1;
-    };
-    for (batch, classes) in batches.iter().zip(classes) {
-        for &(test, Neighbour { cell, code }) in &batch.pairs {
-            let code = 8 * classes[code as usize / 8] + code % 8;
-            add(test, Neighbour { cell, code });
-            if cell != test {
-                add(cell, Neighbour { cell: test, code: code ^ SWAPPED });
+fn rows(cells: usize, batches: &[Batch], classes: &[&mut [u32]]) -> (Vec<u32>, Vec<Neighbour>) {
+    let length = cells.div_ceil(rayon::current_num_threads()).max(FEWEST_IN_BATCH);
+    // Each thread reads all pairs, and keeps those of its own rows.
+    let each = |first: usize, add: &mut dyn FnMut(usize, Neighbour)| {
+        let own = |cell: u32| (cell as usize).checked_sub(first).filter(|&row| row < length);
+        for (batch, classes) in batches.iter().zip(classes) {
+            for &(test, Neighbour { cell, code }) in &batch.pairs {
+                let code = || 8 * classes[code as usize / 8] + code % 8;
+                own(test).into_iter().for_each(|row| add(row, Neighbour { cell, code: code() }));
+                if let Some(row) = own(cell).filter(|_| cell != test) {
+                    add(row, Neighbour { cell: test, code: code() ^ SWAPPED });
+                }
             }
         }
-    }
-    let rows = split(&mut neighbours, starts.windows(2).map(|ends| (ends[1] - ends[0]) as usize));
+    };
+    let mut counts = vec![0; cells];
+    counts
+        .par_chunks_mut(length)
+        .enumerate()
+        .for_each(|(chunk, counts)| each(chunk * length, &mut |row, _| counts[row] += 1));
+    let starts = starts(counts.iter().copied());
+    let mut neighbours = filled(starts[cells]);
+    let mut rows = split(&mut neighbours, counts.iter().copied());
+    rows.par_chunks_mut(length).zip(counts.par_chunks_mut(length)).enumerate().for_each(
+        |(chunk, (rows, left))| {
+            each(chunk * length, &mut |row, neighbour| {
+                left[row] -= 1;
+                rows[row][left[row]] = neighbour;
+            });
+        },
+    );
     rows.into_par_iter()
         .with_min_len(256)
         .for_each(|row| row.sort_unstable_by_key(|neighbour| neighbour.cell));
+    let starts = starts.into_iter().map(|start| start as u32).collect();
     (starts, neighbours)
 }

@@ -233,11 +233,27 @@ impl KernelTable {
     /// where only those of separate z-profiles are finite.
     #[inline(always)]
     pub fn value(&self, table: usize, distance: f64) -> Lanes {
-        let nodes = self.grid.nodes();
-        let distance = distance.max(1e-3 * nodes[1]).min(nodes[nodes.len() - 1] * (1.0 - 1e-9));
+        let (nodes, [least, most]) = (self.grid.nodes(), self.distances());
+        let distance = distance.max(least).min(most);
         self.intervals[table * (nodes.len() - 1) + self.grid.locate(distance).0]
             .differentiate(distance, 1.0 / distance)
             .value
+    }
+
+    pub fn grid(&self) -> &RadialGrid {
+        &self.grid
+    }
+
+    /// Of z-profiles.
+    pub fn pairs(&self) -> usize {
+        self.pairs
+    }
+
+    /// Those between which [`Self::value`] changes.
+    #[inline(always)]
+    pub fn distances(&self) -> [f64; 2] {
+        let nodes = self.grid.nodes();
+        [1e-3 * nodes[1], nodes[nodes.len() - 1] * (1.0 - 1e-9)]
     }
 
     /// By table, the largest magnitude of ρ·kernel.

@@ -82,12 +82,17 @@ impl IncidentField {
         }
         let (port_cells, currents) = (feed.port_cells(), &by_cell(&at_port_plane[..count]));
         let outgoing = mesh_fields(Sources { cells: &port_cells, currents })?;
-        let mut whole = of_line[..2 * outgoing.len()].to_vec();
-        for (fields, own) in whole.chunks_mut(2 * count).zip(outgoing.chunks(count)) {
-            for ((field, own), (_, way)) in fields.iter_mut().zip(own.iter().cycle()).zip(&waves) {
-                field.add_scaled(way.sign().into(), own);
-            }
-        }
+        let of_wave = |(index, &(mut field)): (usize, &Field)| {
+            let (cell, wave) = (index / (2 * count), index % (2 * count));
+            field.add_scaled(waves[wave].1.sign().into(), &outgoing[cell * count + wave % count]);
+            field
+        };
+        let whole = of_line[..2 * outgoing.len()]
+            .par_iter()
+            .enumerate()
+            .with_min_len(8192)
+            .map(of_wave)
+            .collect();
         let numbers = firsts.into_iter().flat_map(|first| first..first + count).collect();
         let at_port_plane = by_cell(&at_port_plane);
         Ok(Self { numbers, on_line, port_cells, at_port_plane, of_line, whole })

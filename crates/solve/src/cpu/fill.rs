@@ -2,7 +2,7 @@
 
 use crate::backend::BlockPattern;
 use num_complex::Complex64;
-use planarem_linalg::{Matrix, SymmetricBlocks};
+use planarem_linalg::{DeviceResult, Host, Matrix, SymmetricBlocks};
 use planarem_mom::Basis;
 use planarem_mom::integrals::{Batch, Field, HalfRooftop, Moments, PairMoments};
 use planarem_mom::vectorised;
@@ -64,13 +64,13 @@ pub fn tiles(basis: &Basis, size: usize) -> Vec<Tile> {
 pub fn blocks<const MANHATTAN: bool>(
     BlockPattern { basis, layout }: &BlockPattern,
     reactions: PairMoments,
-) -> SymmetricBlocks {
+) -> DeviceResult<SymmetricBlocks<Matrix>> {
     let tile = |group: usize| Tile::new(basis, layout.range(group));
     let tiles: Vec<_> = (0..layout.groups()).into_par_iter().map(tile).collect();
-    SymmetricBlocks::new(layout.clone(), |[tests, sources], mut entries| {
+    SymmetricBlocks::new(&Host, layout.clone(), |[tests, sources], entries, _| {
         let mut block = Block::default();
         block.fill::<MANHATTAN>(&tiles[tests], &tiles[sources], reactions);
-        for (column, entries) in entries.as_mut().col_iter_mut().enumerate() {
+        for (column, entries) in entries.view().col_iter_mut().enumerate() {
             for (row, entry) in entries.iter_mut().enumerate() {
                 let is_mirrored = tests == sources && row > column;
                 let [row, column] = if is_mirrored { [column, row] } else { [row, column] };

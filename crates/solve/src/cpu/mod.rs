@@ -1,19 +1,24 @@
 //! The back end on threads and SIMD.
 
 mod fill;
+mod points;
 mod sparse;
 mod term_factor;
 mod term_fill;
 mod terms;
 
 use crate::backend::{
-    Backend, BlockPattern, DenseMatrix, Device, StoredMatrix, TermMatrices, TermsToFill,
+    Backend, BlockPattern, DenseMatrix, Device, StoredMatrix, StripEntries, TermMatrices,
+    TermsToFill,
 };
 use crate::sparse::SparsePattern;
 use num_complex::Complex64;
-use planarem_linalg::{self as linalg, DeviceResult, Matrix, Operator, PivotedLu, SymmetricBlocks};
+use planarem_linalg::{
+    self as linalg, DeviceResult, Host, Matrix, Operator, PivotedLu, SymmetricBlocks,
+};
 use planarem_mom::Discretisation;
 use planarem_mom::integrals::{Field, KernelTable, Moments, PairMoments, Reach, Sources};
+use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
 /// Calls a function that is generic over `MANHATTAN` as the discretisation allows.
@@ -77,6 +82,11 @@ impl Backend for CpuBackend {
     type Reactions = Reactions;
     type Dense = Dense;
     type Sparse = sparse::CompressedRows;
+    type Batches = Host;
+
+    fn batches(&self) -> &Host {
+        &Host
+    }
 
     fn upload(&self, vectors: Matrix) -> DeviceResult<Matrix> {
         Ok(vectors)
@@ -117,8 +127,15 @@ impl Backend for CpuBackend {
         &self,
         reactions: &Reactions,
         pattern: &Arc<BlockPattern>,
-    ) -> DeviceResult<SymmetricBlocks> {
-        Ok(specialised!(self, fill::blocks(pattern, self.pairs(reactions))))
+        added: StripEntries,
+    ) -> DeviceResult<SymmetricBlocks<Matrix>> {
+        let mut blocks = specialised!(self, fill::blocks(pattern, self.pairs(reactions)))?;
+        blocks.strips.par_iter_mut().enumerate().for_each(|(strip, entries)| {
+            added(strip)
+                .into_iter()
+                .for_each(|([row, column], value)| entries[(row, column)] += value);
+        });
+        Ok(blocks)
     }
 
     fn terms(&self, potentials: [TermsToFill; 2]) -> DeviceResult<Vec<Box<dyn TermMatrices>>> {

@@ -1,12 +1,13 @@
 //! The kernels that skeletons are chosen for: a few tables that stand for a whole band.
 
-use super::points::{PointSource, kernel_of, reactions};
-use num_complex::Complex64;
+use super::points::{PointSource, Sampling};
+use crate::backend::PointBatches;
 use planarem_green::far_wavenumber;
-use planarem_linalg::{RealMatrix, noise};
+use planarem_linalg::{Panel, Task, noise};
 use planarem_mom::integrals::{KernelTable, Lanes};
 use planarem_mom::{Diagnostic, Discretisation};
 use rayon::prelude::*;
+use std::sync::Arc;
 
 /// Of the top frequency. Below it the kernels take on no shapes that they do not have there.
 const LOWEST: f64 = 0.01;
@@ -19,8 +20,9 @@ const WEAKEST: f64 = 1e-2;
 /// this if that is less. Without loss it is radiation alone, which is smooth and takes few points.
 const LEAST_LOSS: f64 = 0.003;
 
-struct Sample {
-    table: KernelTable,
+struct Sample<D: PointBatches> {
+    table: Arc<KernelTable>,
+    on_device: D::Table,
     largest: Vec<Lanes>,
     loss_tangent: f64,
     wavenumber: f64,
@@ -28,10 +30,14 @@ struct Sample {
     gap: f64,
 }
 
-pub struct BandKernels(Vec<Sample>);
+pub struct BandKernels<D: PointBatches>(Vec<Sample<D>>);
 
-impl BandKernels {
-    pub fn new(discretisation: &Discretisation, band: [f64; 2]) -> Result<Self, Diagnostic> {
+impl<D: PointBatches> BandKernels<D> {
+    pub fn new(
+        device: &D,
+        discretisation: &Discretisation,
+        band: [f64; 2],
+    ) -> Result<Self, Diagnostic> {
         let model = &discretisation.model;
         let top = band[1].max(model.band[0]);
         let bottom = band[0].max(LOWEST * top).max(model.band[0]);
@@ -39,10 +45,11 @@ impl BandKernels {
             vec![bottom, if top > WIDE * bottom { bottom.midpoint(top) } else { top }, top];
         frequencies.dedup();
         let sample = |(index, &frequency): (usize, &f64)| {
-            let table = discretisation.kernels(frequency)?;
+            let table = Arc::new(discretisation.kernels(frequency)?);
             let media = model.stack.media().map(|medium| medium.permittivity(frequency));
             Ok(Sample {
                 largest: table.largest_samples(),
+                on_device: device.table(&table)?,
                 table,
                 loss_tangent: media.map(|er| er.im.abs() / er.norm()).fold(LEAST_LOSS, f64::max),
                 wavenumber: far_wavenumber(&model.stack, frequency),
@@ -52,37 +59,42 @@ impl BandKernels {
         frequencies.par_iter().enumerate().map(sample).collect::<Result<_, _>>().map(Self)
     }
 
-    /// By source, the real and the imaginary part of its field at each observer, at a random frequency
-    /// for each. An observer's fields have a length of about 1. The sources lie within `width`.
+    /// By source, its field at each observer, at a random frequency for each. An observer's fields have a
+    /// length of about 1. The sources lie within `width`.
     pub fn fields(
         &self,
         sources: &[PointSource],
         observers: &[PointSource],
         width: f64,
-    ) -> RealMatrix {
-        let mut fields = RealMatrix::zeros(sources.len(), 2 * observers.len());
-        let mut row = vec![Complex64::ZERO; sources.len()];
+        task: &mut D::Task,
+    ) -> D::Panel {
+        let (mut fields, mut first) = (task.zeros([sources.len(), observers.len()]), 0);
         let ends = [sources.first(), sources.last()].into_iter().flatten();
-        for (index, observer) in observers.iter().enumerate() {
-            let [choice, lowering] = [8, 9].map(|draw| noise(index, draw).abs());
-            let Sample { table, largest, loss_tangent, wavenumber, gap } =
-                &self.0[(choice * 1e6) as usize % self.0.len()];
-            // Between the tables, a longer wave is a shorter distance.
-            let shrink = 1.0 - lowering * gap * (wavenumber * width).min(1.0);
-            reactions(table, sources, observer, shrink, &mut row);
-            let usual = |source: &PointSource| {
-                let (number, lane) = kernel_of(table, observer, source);
-                let squared = largest[number][lane].powi(2) + largest[number][lane + 1].powi(2);
-                squared / (observer.at.distance_squared(source.at) + width * width)
+        for (number, sample) in self.0.iter().enumerate() {
+            let Sample { table, on_device, largest, loss_tangent, wavenumber, gap } = sample;
+            let is_own =
+                |&index: &usize| (noise(index, 8).abs() * 1e6) as usize % self.0.len() == number;
+            let sampled = |index: usize| {
+                let observer = observers[index];
+                let usual = |source: &PointSource| {
+                    let (number, lane) = observer.kernel(source, table);
+                    let squared = largest[number][lane].powi(2) + largest[number][lane + 1].powi(2);
+                    squared / (observer.at.distance_squared(source.at) + width * width)
+                };
+                let floor = WEAKEST * WEAKEST * ends.clone().map(usual).fold(0.0, f64::max);
+                let sampling = Sampling {
+                    // Between the tables, a longer wave is a shorter distance.
+                    shrink: 1.0 - noise(index, 9).abs() * gap * (wavenumber * width).min(1.0),
+                    least_square: floor * sources.len() as f64 + f64::MIN_POSITIVE,
+                    real_scale: loss_tangent.recip(),
+                };
+                (observer, sampling)
             };
-            let floor = WEAKEST * WEAKEST * ends.clone().map(usual).fold(0.0, f64::max);
-            let squared = row.iter().map(Complex64::norm_sqr).sum::<f64>();
-            let scale =
-                (squared.max(floor * sources.len() as f64) + f64::MIN_POSITIVE).sqrt().recip();
-            let real = fields.col_as_slice_mut(2 * index).iter_mut().zip(&row);
-            real.for_each(|(part, field)| *part = scale / loss_tangent * field.re);
-            let imaginary = fields.col_as_slice_mut(2 * index + 1).iter_mut().zip(&row);
-            imaginary.for_each(|(part, field)| *part = scale * field.im);
+            let (own, samplings): (Vec<_>, Vec<_>) =
+                (0..observers.len()).filter(is_own).map(sampled).unzip();
+            let columns = fields.all_mut().columns(first..first + own.len());
+            D::reactions(task, columns, on_device, [sources, &own], Some(&samplings));
+            first += own.len();
         }
         fields
     }

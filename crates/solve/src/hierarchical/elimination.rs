@@ -4,11 +4,8 @@
 //! Coupling is measured against each current's own impedance. So loops and charges count alike, at any
 //! frequency and for any size of cell.
 
-use num_complex::Complex64;
-use planarem_linalg::{
-    Matrix, MatrixView, RealMatrix, gram, inverse_factor, multiplied, multiply_add, noise,
-    symmetric_eigen,
-};
+use super::tree::Cluster;
+use planarem_linalg::{Batches, DeviceResult, Panel, Part, SymmetricBlocks, Task};
 
 /// A cut function's pieces may depend on one another. This share of the diagonal keeps their pivots
 /// from zero, and is far below the inductance of any loop.
@@ -18,105 +15,98 @@ const LEAST_PIVOT: f64 = 1e-14;
 /// the iterations, and doubles the factors' time.
 const WEAK: f64 = 0.07;
 
-/// A cluster's currents, scaled to impedances of size 1 and with none between them.
-pub struct Scaling {
-    /// Upper triangular, by coordinate and current.
-    currents: Matrix,
-    impedances: Vec<Complex64>,
-}
+/// The neighbours' fields are sampled by half as many mixtures as a cluster has inner coordinates, and
+/// these. Each has a real and an imaginary part.
+const SPARE_MIXTURES: usize = 16;
+/// Of the noise that mixes them.
+const VARIANCE: f64 = 1.0 / 3.0;
 
 /// By inner coordinate. The outer ones, which are the functions that leave the cluster, stay as they are.
-pub struct Elimination {
-    /// The currents that are done with, scaled to 1 Ω with none between them.
-    pub local: Matrix,
+pub struct Elimination<P> {
+    /// Times its transpose, the admittance of the currents that are done with.
+    pub local: P,
     /// The modes that others feel, and then what goes with each outer coordinate.
-    pub kept: Matrix,
+    pub kept: P,
     pub modes: usize,
 }
 
-impl Scaling {
-    pub fn new(z: MatrixView) -> Self {
-        let mut z = z.to_owned();
-        (0..z.nrows()).for_each(|i| z[(i, i)] *= 1.0 + LEAST_PIVOT);
-        let (mut currents, pivots) = inverse_factor(z);
-        for (column, pivot) in currents.col_iter_mut().zip(&pivots) {
-            column.iter_mut().for_each(|entry| *entry /= pivot.norm().sqrt());
-        }
-        Self { currents, impedances: pivots.iter().map(|pivot| pivot / pivot.norm()).collect() }
-    }
+/// For the `clusters` of one level, which have so many `inner` coordinates each.
+pub fn eliminations<D: Batches>(
+    device: &D,
+    clusters: &[Cluster],
+    inner: &[usize],
+    z: &SymmetricBlocks<D::Panel>,
+) -> DeviceResult<Vec<Elimination<D::Panel>>> {
+    let block = |pair| z.block(pair).expect("the clusters are near");
+    let others = |own: usize| clusters[own].near.iter().copied().filter(move |&other| other != own);
+    let count = |own: usize| others(own).next().map_or(0, |_| inner[own] / 2 + SPARE_MIXTURES);
+    let scaled = device.each(clusters.len(), |own, task| {
+        // They have 1 Ω each, and none between them.
+        let currents = task.inverse_root(block([own; 2]), LEAST_PIVOT);
+        let noise =
+            task.noise([currents.size()[0], others(own).map(count).max().unwrap_or(0)], own << 24);
+        (task.product(currents.all(), noise.all()), currents)
+    })?;
+    let (mixtures, currents): (Vec<_>, Vec<_>) = scaled.into_iter().unzip();
+    let currents = |own: usize| currents[own].all().rows(0..inner[own]).columns(0..inner[own]);
 
-    /// So many random mixtures of the currents, whose outer products sum to about the identity.
-    pub fn mixtures(&self, count: usize, seed: usize) -> Matrix {
-        let size = self.currents.nrows();
-        let weight = |i, j| (3.0_f64.sqrt() * noise((seed << 24) + i + j * size, 0)).into();
-        multiplied(self.currents.as_ref(), Matrix::from_fn(size, count, weight).as_ref())
-    }
-
-    /// The currents at exactly 1 Ω.
-    fn into_unit_currents(mut self) -> Matrix {
-        for (column, impedance) in self.currents.col_iter_mut().zip(&self.impedances) {
-            let scale = impedance.sqrt().inv();
-            column.iter_mut().for_each(|entry| *entry *= scale);
+    let felt = device.each(clusters.len(), |own, task| {
+        let mut voltages = task.zeros([inner[own], count(own)]);
+        for other in others(own) {
+            let mixtures = mixtures[other].all().columns(0..count(own));
+            task.add_product(
+                voltages.all_mut(),
+                1.0,
+                block([own, other]).rows(0..inner[own]),
+                mixtures,
+            );
         }
-        self.currents
-    }
+        let couplings = task.product(currents(own).transposed(), voltages.all());
+        // Each mode is nearly real, and inductive, resistive or capacitive. A mixture might have no impedance.
+        task.interpolation(
+            &couplings,
+            WEAK * (VARIANCE * count(own) as f64).sqrt(),
+            Some(currents(own)),
+        )
+    })?;
+    drop(mixtures);
+    device.each(clusters.len(), |own, task| {
+        Elimination::new(block([own; 2]), currents(own), felt[own].weights(), task)
+    })
 }
 
-impl Elimination {
-    /// Of a cluster that holds every cell.
-    pub fn whole(scaling: Scaling) -> Self {
-        let local = scaling.into_unit_currents();
-        Self { kept: Matrix::zeros(local.nrows(), 0), local, modes: 0 }
-    }
-
-    /// `voltages` are those that the neighbours' mixtures put on the inner coordinates.
-    pub fn new(z: MatrixView, scaling: &Scaling, voltages: &Matrix) -> Self {
-        let (inner, count) = voltages.shape();
-        let currents = scaling.currents.submatrix(0, 0, inner, inner);
-        let couplings = multiplied(currents.transpose(), voltages.as_ref());
-        let [mut weak, mut strong] = [(); 2].map(|()| Matrix::zeros(inner, 0));
-        // Mixtures of the two kinds might have no impedance, and would spoil the next level's pivots.
-        for is_capacitive in [false, true] {
-            let is_own = |&i: &usize| (scaling.impedances[i].im < 0.0) == is_capacitive;
-            let own: Vec<_> = (0..inner).filter(is_own).collect();
-            let parts = RealMatrix::from_fn(own.len(), 2 * count, |i, part| {
-                let coupling = couplings[(own[i], part / 2)];
-                if part % 2 == 0 { coupling.re } else { coupling.im }
-            });
-            let gram = gram(&parts);
-            let finite = |i, j| if gram[(i, j)].is_finite() { gram[(i, j)] } else { 0.0 };
-            let (squares, vectors) = symmetric_eigen(own.len(), finite);
-            let mixed = multiplied(
-                Matrix::from_fn(inner, own.len(), |row, i| currents[(row, own[i])]).as_ref(),
-                Matrix::from_fn(own.len(), own.len(), |i, j| vectors[j][i].into()).as_ref(),
-            );
-            let limit = WEAK.powi(2) * count as f64;
-            let (low, high) = mixed.split_at_col(squares.partition_point(|&own| own <= limit));
-            weak = planarem_linalg::joined(&weak, &low.to_owned());
-            strong = planarem_linalg::joined(&strong, &high.to_owned());
-        }
-        let of_weak = multiplied(z.subcols(0, inner), weak.as_ref());
-        let (on_inner, on_outer) = of_weak.split_at_row(inner);
-        let unit =
-            Scaling::new(multiplied(weak.transpose(), on_inner).as_ref()).into_unit_currents();
-        let local = multiplied(weak.as_ref(), unit.as_ref());
-        let with_kept = planarem_linalg::stacked(
-            &multiplied(strong.transpose(), on_inner),
-            &on_outer.to_owned(),
+impl<P: Panel> Elimination<P> {
+    /// The mixtures `felt` of the inner `currents` span all that the neighbours feel.
+    fn new(z: Part<&P>, currents: Part<&P>, felt: Part<&P>, task: &mut impl Task<P>) -> Self {
+        let ([inner, modes], all) = (felt.size(), z.size()[0]);
+        let overlaps = task.product(felt.transposed(), felt);
+        let root = task.inverse_root(overlaps.all(), 0.0);
+        let orthonormal = task.product(felt, root.all());
+        let mut kept = task.zeros([inner, modes + all - inner]);
+        task.add_product(kept.all_mut().columns(0..modes), 1.0, currents, felt);
+        let unit = task.product(kept.all().columns(0..modes), root.all());
+        let mut local = task.copied(currents);
+        task.add_product(local.all_mut(), -1.0, unit.all(), orthonormal.all().transposed());
+        let induced = task.product(local.all().transposed(), z.rows(0..inner).columns(inner..all));
+        task.add_product(
+            kept.all_mut().columns(modes..modes + all - inner),
+            -1.0,
+            local.all(),
+            induced.all(),
         );
-        let (modes, mut kept) = (strong.ncols(), strong);
-        kept.resize_with(inner, with_kept.nrows(), |_, _| Complex64::ZERO);
-        let induced = multiplied(unit.transpose(), with_kept.transpose());
-        multiply_add(kept.as_mut(), -Complex64::ONE, local.as_ref(), induced.as_ref());
         Self { local, kept, modes }
     }
 
+    /// The number of kept currents.
+    pub fn count(&self) -> usize {
+        self.kept.size()[1]
+    }
+
     /// From voltages on the cluster's coordinates, those on the kept currents.
-    pub fn tested(&self, voltages: MatrixView) -> Matrix {
-        let (inner, outer) = voltages.split_at_row(self.kept.nrows());
-        let mut tested = multiplied(self.kept.transpose(), inner);
-        let mut own = tested.subrows_mut(self.modes, outer.nrows());
-        own += outer;
+    pub fn tested(&self, voltages: Part<&P>, task: &mut impl Task<P>) -> P {
+        let (inner, all) = (self.kept.size()[0], voltages.size()[0]);
+        let mut tested = task.product(self.kept.all().transposed(), voltages.rows(0..inner));
+        task.add(tested.all_mut().rows(self.modes..self.count()), voltages.rows(inner..all));
         tested
     }
 }

@@ -1,20 +1,17 @@
 //! An approximate inverse of Z. Level by level, each cluster eliminates what its neighbours hardly
 //! feel, and hands the rest to its parent: formulation.md (S8).
 
-use super::elimination::{Elimination, Scaling};
+use super::elimination::{Elimination, eliminations};
 use super::far_field::FarField;
-use super::pieces::Pieces;
-use super::points::{CHANNELS, MOMENTS};
+use super::pieces::{Amplitudes, Pieces};
 use super::tree::{Cluster, Tree};
-use num_complex::Complex64;
-use planarem_linalg::{BlockLayout, Matrix, SymmetricBlocks, multiplied, multiply_add, stacked};
+use crate::backend::PointBatches;
+use planarem_linalg::{
+    Batches, Block, BlockLayout, DeviceResult, Panel, Part, SymmetricBlocks, Task,
+};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::array::from_fn;
-
-/// The neighbours' fields are sampled by half as many mixtures as a cluster has inner coordinates, and
-/// these. Each has a real and an imaginary part.
-const SPARE_MIXTURES: usize = 16;
 
 /// The currents of a cluster: its children's modes, the functions that it is the least to hold whole,
 /// and the outer ones, which leave it.
@@ -26,25 +23,43 @@ struct Coordinates {
     of_children: Vec<Vec<usize>>,
 }
 
-/// By channel, coordinate and point of a cluster's skeleton, the amplitudes that the coordinate gives.
-type Amplitudes = [Matrix; CHANNELS];
-
-struct Level {
+struct Level<P> {
     coordinates: Vec<Coordinates>,
-    eliminations: Vec<Elimination>,
+    eliminations: Vec<Elimination<P>>,
 }
 
-pub struct Factors(Vec<Level>);
-
-/// What a factorisation starts from.
-#[derive(Clone, Copy)]
-pub struct Parts<'a> {
-    pub pieces: &'a Pieces,
-    pub near: &'a SymmetricBlocks,
-    pub far: &'a FarField<'a>,
+pub struct Factors<P> {
+    levels: Vec<Level<P>>,
+    /// Each function with its place among the coordinates of all levels, from the root down.
+    places: Vec<[usize; 2]>,
 }
 
 impl Coordinates {
+    fn of_leaf<P: Panel>(number: usize, leaf: &Cluster, pieces: &Pieces<P>) -> Self {
+        let (closed, outer) =
+            pieces.in_leaf(number).iter().partition(|&&f| pieces.is_within(f, &leaf.cells));
+        Self { modes: 0, closed, outer, of_children: Vec::new() }
+    }
+
+    fn of_parent<P: Panel>(parent: &Cluster, below: &Level<P>, pieces: &Pieces<P>) -> Self {
+        let children = parent.children.clone();
+        let mut functions: Vec<_> =
+            children.clone().flat_map(|child| below.coordinates[child].outer.clone()).collect();
+        functions.sort_unstable();
+        functions.dedup();
+        let (closed, outer): (Vec<_>, Vec<_>) =
+            functions.into_iter().partition(|&f| pieces.is_within(f, &parent.cells));
+        let modes = children.clone().map(|child| below.eliminations[child].modes).sum();
+        let places: FxHashMap<_, _> = closed.iter().chain(&outer).zip(modes..).collect();
+        let mut next = 0..modes;
+        let of_child = |child: usize| {
+            let outer = below.coordinates[child].outer.iter().map(|function| places[function]);
+            next.by_ref().take(below.eliminations[child].modes).chain(outer).collect()
+        };
+        let of_children = children.map(of_child).collect();
+        Self { modes, closed, outer, of_children }
+    }
+
     fn inner(&self) -> usize {
         self.modes + self.closed.len()
     }
@@ -54,213 +69,194 @@ impl Coordinates {
     }
 }
 
-impl Parts<'_> {
-    fn of_leaf(&self, number: usize) -> (Coordinates, Amplitudes) {
-        let (leaf, pattern) = (&self.far.tree.leaves()[number], &self.pieces.pattern);
-        let own = pattern.layout.range(number);
-        let functions = self.pieces.functions[own.clone()].iter().copied();
-        let (closed, outer) = functions.partition(|&f| self.pieces.is_within(f, &leaf.cells));
-        let amplitudes = from_fn(|channel| {
-            let mut moments = Matrix::zeros(own.len(), MOMENTS * leaf.cells.len());
-            for term in
-                self.pieces.terms[number].iter().filter(|own| own.channel as usize == channel)
-            {
-                moments[(term.input as usize, term.moment as usize)] += term.weight;
-            }
-            multiplied(moments.as_ref(), self.far.transfer(channel, 0, number).transpose())
-        });
-        (Coordinates { modes: 0, closed, outer, of_children: Vec::new() }, amplitudes)
+/// A level whose clusters have done their eliminations.
+struct Eliminated<'a, D: PointBatches> {
+    far: &'a FarField<'a, D>,
+    number: usize,
+    z: &'a SymmetricBlocks<D::Panel>,
+    eliminations: &'a [Elimination<D::Panel>],
+    /// Of the kept currents.
+    amplitudes: Vec<Amplitudes<D::Panel>>,
+}
+
+impl<D: PointBatches> Eliminated<'_, D> {
+    /// Between the kept currents of two clusters.
+    fn between(&self, pair @ [a, b]: [usize; 2], task: &mut D::Task) -> D::Panel {
+        let [own, other] = pair.map(|cluster| &self.eliminations[cluster]);
+        if let Some(block) = self.z.block(pair) {
+            let half = other.tested(block.transposed(), task);
+            return own.tested(half.all().transposed(), task);
+        }
+        let mut sum = task.zeros([own.count(), other.count()]);
+        for (channel, (own, other)) in
+            self.amplitudes[a].iter().zip(&self.amplitudes[b]).enumerate()
+        {
+            let fields = task.product(own.all(), self.far.coupling(channel, self.number, pair));
+            task.add_product(sum.all_mut(), 1.0, fields.all(), other.all().transposed());
+        }
+        sum
     }
 
-    fn of_parent(&self, parent: &Cluster, below: &Level) -> Coordinates {
-        let children = parent.children.clone();
-        let mut functions: Vec<_> =
-            children.clone().flat_map(|child| below.coordinates[child].outer.clone()).collect();
-        functions.sort_unstable();
-        functions.dedup();
-        let (closed, outer): (Vec<_>, Vec<_>) =
-            functions.into_iter().partition(|&f| self.pieces.is_within(f, &parent.cells));
-        let modes = children.clone().map(|child| below.eliminations[child].modes).sum();
-        let places: FxHashMap<_, _> = closed.iter().chain(&outer).zip(modes..).collect();
-        let mut next = 0..modes;
-        let of_child = |child: usize| {
-            let outer = below.coordinates[child].outer.iter().map(|function| places[function]);
-            next.by_ref().take(below.eliminations[child].modes).chain(outer).collect()
-        };
-        let of_children = children.map(of_child).collect();
-        Coordinates { modes, closed, outer, of_children }
-    }
-
-    /// The near blocks of the parents. `amplitudes` are those of the kept currents `below`.
-    fn merged(
-        &self,
-        level: usize,
-        parents: &[Coordinates],
-        (below, z, amplitudes): (&Level, &SymmetricBlocks, &[Amplitudes]),
-    ) -> SymmetricBlocks {
-        let clusters = &self.far.tree.levels[level + 1];
-        let between = |pair @ [a, b]: [usize; 2]| match z.block(pair) {
-            Some(block) => below.eliminations[a]
-                .tested(below.eliminations[b].tested(block.transpose()).transpose()),
-            None => {
-                let mut sum = Matrix::zeros(amplitudes[a][0].nrows(), amplitudes[b][0].nrows());
-                for (channel, (own, other)) in amplitudes[a].iter().zip(&amplitudes[b]).enumerate()
-                {
-                    let fields = multiplied(own.as_ref(), self.far.coupling(channel, level, pair));
-                    multiply_add(sum.as_mut(), Complex64::ONE, fields.as_ref(), other.transpose());
-                }
-                sum
-            }
-        };
+    /// The near blocks of the parents.
+    fn merged(&self, parents: &[Coordinates]) -> DeviceResult<SymmetricBlocks<D::Panel>> {
+        let clusters = &self.far.expansions.tree.levels[self.number + 1];
         let groups =
             parents.iter().zip(clusters).map(|(own, parent)| (own.len(), parent.near.clone()));
-        SymmetricBlocks::new(BlockLayout::new(groups).into(), |pair, mut block| {
-            let [tests, sources] =
-                pair.map(|p| clusters[p].children.clone().zip(&parents[p].of_children));
-            for ((a, rows), (b, columns)) in
-                tests.flat_map(|a| sources.clone().map(move |b| (a, b)))
-            {
-                if a <= b {
-                    let entries = between([a, b]);
-                    for (entries, &column) in entries.col_iter().zip(columns) {
-                        for (entry, &row) in entries.iter().zip(rows) {
-                            block[(row, column)] += entry;
-                            if pair[0] == pair[1] && a < b {
-                                block[(column, row)] += entry;
-                            }
-                        }
+        SymmetricBlocks::new(
+            self.far.device,
+            BlockLayout::new(groups).into(),
+            |pair, mut block, task| {
+                let [tests, sources] =
+                    pair.map(|p| clusters[p].children.clone().zip(&parents[p].of_children));
+                for (b, columns) in sources {
+                    // The parent's coordinates against this child's kept currents.
+                    let [mut earlier, mut own] = [(); 2].map(|()| None);
+                    for (a, rows) in tests.clone().filter(|&(a, _)| a <= b) {
+                        let entries = self.between([a, b], task);
+                        let sums = if a < b { &mut earlier } else { &mut own };
+                        let sums = sums
+                            .get_or_insert_with(|| task.zeros([block.size()[0], columns.len()]));
+                        task.spread(sums.all_mut(), entries.all(), rows);
+                    }
+                    for sums in earlier.iter().chain(&own) {
+                        task.spread(block.again().transposed(), sums.all().transposed(), columns);
+                    }
+                    if let Some(sums) = earlier.filter(|_| pair[0] == pair[1]) {
+                        task.spread(block.again(), sums.all().transposed(), columns);
                     }
                 }
-            }
+            },
+        )
+    }
+
+    fn amplitudes_of(&self, parents: &[Coordinates]) -> DeviceResult<Vec<Amplitudes<D::Panel>>> {
+        let expansions = self.far.expansions;
+        self.far.device.each(parents.len(), |parent, task| {
+            let children = &expansions.tree.levels[self.number + 1][parent].children;
+            from_fn(|channel| {
+                let transfer = |child: usize| expansions.transfer(channel, self.number, child);
+                let mut sums =
+                    task.zeros([parents[parent].len(), transfer(children.start).size()[1]]);
+                for (child, rows) in children.clone().zip(&parents[parent].of_children) {
+                    let own = task.product(self.amplitudes[child][channel].all(), transfer(child));
+                    task.spread(sums.all_mut(), own.all(), rows);
+                }
+                sums
+            })
         })
     }
 }
 
-/// By coordinate of a parent, the sums of its children's rows. They lie side by side if `is_apart`.
-fn gathered(own: &Coordinates, children: &[&Matrix], is_apart: bool) -> Matrix {
-    let widths = children.iter().map(|child| child.ncols());
-    let width = if is_apart { widths.sum() } else { widths.max().unwrap_or(0) };
-    let (mut sums, mut first) = (Matrix::zeros(own.len(), width), 0);
-    for (child, rows) in children.iter().zip(&own.of_children) {
-        for (column, entries) in child.col_iter().enumerate() {
-            let sums = sums.col_as_slice_mut(first + column);
-            rows.iter().zip(entries.iter()).for_each(|(&row, entry)| sums[row] += entry);
-        }
-        first += if is_apart { child.ncols() } else { 0 };
-    }
-    sums
-}
-
-fn eliminations(
-    clusters: &[Cluster],
-    all: &[Coordinates],
-    z: &SymmetricBlocks,
-) -> Vec<Elimination> {
-    let block = |pair| z.block(pair).expect("the clusters are near");
-    let numbers = || (0..all.len()).into_par_iter().with_max_len(1);
-    let scalings: Vec<_> = numbers().map(|own| Scaling::new(block([own; 2]))).collect();
-    if all.len() == 1 {
-        return scalings.into_iter().map(Elimination::whole).collect();
-    }
-    let others = |own: usize| clusters[own].near.iter().copied().filter(move |&other| other != own);
-    let count = |own: usize| all[own].inner() / 2 + SPARE_MIXTURES;
-    let mixed = |own: usize| scalings[own].mixtures(others(own).map(count).max().unwrap_or(0), own);
-    let mixtures: Vec<_> = numbers().map(mixed).collect();
-    let eliminate = |own: usize| {
-        let mut voltages = Matrix::zeros(all[own].inner(), count(own));
-        for other in others(own) {
-            let block = block([own, other]).subrows(0, voltages.nrows());
-            let mixtures = mixtures[other].subcols(0, voltages.ncols());
-            multiply_add(voltages.as_mut(), Complex64::ONE, block, mixtures);
-        }
-        Elimination::new(block([own; 2]), &scalings[own], &voltages)
-    };
-    numbers().map(eliminate).collect()
-}
-
-impl Factors {
-    pub fn new(parts: Parts) -> Self {
-        let leaves = (0..parts.far.tree.leaves().len()).into_par_iter();
-        let (mut coordinates, mut amplitudes): (Vec<_>, Vec<_>) =
-            leaves.map(|leaf| parts.of_leaf(leaf)).unzip();
-        let (mut levels, mut merged) = (Vec::new(), None);
-        for (number, clusters) in parts.far.tree.levels.iter().enumerate() {
-            let z = merged.as_ref().unwrap_or(parts.near);
-            let eliminations = eliminations(clusters, &coordinates, z);
+impl<P: Panel> Factors<P> {
+    pub fn new<D: PointBatches<Panel = P>>(
+        pieces: &Pieces<P>,
+        near: &SymmetricBlocks<P>,
+        far: &FarField<D>,
+    ) -> DeviceResult<Self> {
+        let (device, tree) = (far.device, &*far.expansions.tree);
+        let leaves = tree.leaves().par_iter().enumerate();
+        let mut coordinates: Vec<_> =
+            leaves.map(|(number, leaf)| Coordinates::of_leaf(number, leaf, pieces)).collect();
+        let (mut levels, mut merged) = (Vec::new(), None::<(_, Vec<_>)>);
+        for (number, clusters) in tree.levels.iter().enumerate() {
+            let (z, amplitudes) =
+                merged.as_ref().map_or((near, &pieces.amplitudes), |own| (&own.0, &own.1));
+            let inner = Vec::from_iter(coordinates.iter().map(Coordinates::inner));
+            let eliminations = eliminations(device, clusters, &inner, z)?;
             let level = Level { coordinates: std::mem::take(&mut coordinates), eliminations };
-            if let Some(parents) = parts.far.tree.levels.get(number + 1) {
-                let keep = |(own, all): (&Elimination, &Amplitudes)| {
-                    all.each_ref().map(|amplitudes| own.tested(amplitudes.as_ref()))
-                };
-                let kept: Vec<_> =
-                    level.eliminations.par_iter().zip(&amplitudes).map(keep).collect();
-                coordinates =
-                    parents.iter().map(|parent| parts.of_parent(parent, &level)).collect();
-                merged = Some(parts.merged(number, &coordinates, (&level, z, &kept)));
-                let of_parent = |(index, parent): (usize, &Cluster)| -> Amplitudes {
-                    from_fn(|channel| {
-                        let children =
-                            kept[parent.children.clone()].iter().map(|own| &own[channel]);
-                        let all = gathered(&coordinates[index], &Vec::from_iter(children), true);
-                        let transfer = parts.far.transfer(channel, number + 1, index);
-                        multiplied(all.as_ref(), transfer.transpose())
-                    })
-                };
-                amplitudes = parents.par_iter().enumerate().map(of_parent).collect();
+            if let Some(parents) = tree.levels.get(number + 1) {
+                let eliminations = &level.eliminations;
+                let amplitudes = device.each(clusters.len(), |own, task| {
+                    amplitudes[own].each_ref().map(|all| eliminations[own].tested(all.all(), task))
+                })?;
+                let done = Eliminated { far, number, z, eliminations, amplitudes };
+                coordinates = parents
+                    .par_iter()
+                    .map(|own| Coordinates::of_parent(own, &level, pieces))
+                    .collect();
+                merged = Some((done.merged(&coordinates)?, done.amplitudes_of(&coordinates)?));
             }
             levels.push(level);
         }
-        Self(levels)
-    }
-
-    pub fn solve(&self, tree: &Tree, rhs: &Matrix) -> Matrix {
-        let mut x = Matrix::zeros(rhs.nrows(), rhs.ncols());
-        self.solve_from(0, tree, rhs, &[], &mut x);
-        x
-    }
-
-    /// Writes the functions that close at this level or above. It takes the voltages on the kept
-    /// currents of the level below, and gives those currents.
-    fn solve_from(
-        &self,
-        number: usize,
-        tree: &Tree,
-        rhs: &Matrix,
-        below: &[Matrix],
-        x: &mut Matrix,
-    ) -> Vec<Matrix> {
-        let width = rhs.ncols();
-        let Some(Level { coordinates, eliminations }) = self.0.get(number) else {
-            return vec![Matrix::zeros(0, width)];
-        };
-        let all = || tree.levels[number].par_iter().zip(coordinates).zip(eliminations);
-        let rise = |((cluster, own), step): ((&Cluster, &Coordinates), &Elimination)| {
-            let mut voltages =
-                gathered(own, &Vec::from_iter(&below[cluster.children.clone()]), false);
-            voltages.resize_with(own.len(), width, |_, _| Complex64::ZERO);
-            for (mut row, &function) in voltages.row_iter_mut().skip(own.modes).zip(&own.closed) {
-                row += rhs.row(function);
-            }
-            let local = multiplied(step.local.transpose(), voltages.subrows(0, own.inner()));
-            (multiplied(step.local.as_ref(), local.as_ref()), step.tested(voltages.as_ref()))
-        };
-        let (local, kept): (Vec<_>, Vec<_>) = all().map(rise).unzip();
-        let kept = self.solve_from(number + 1, tree, rhs, &kept, x);
-        let fall = |((step, mut inner), kept): ((&Elimination, Matrix), Matrix)| {
-            multiply_add(inner.as_mut(), Complex64::ONE, step.kept.as_ref(), kept.as_ref());
-            stacked(&inner, &kept.subrows(step.modes, kept.nrows() - step.modes).to_owned())
-        };
-        let currents: Vec<_> = eliminations.par_iter().zip(local).zip(kept).map(fall).collect();
-        let mut of_children = Vec::new();
-        for (own, currents) in coordinates.iter().zip(&currents) {
-            for (row, &function) in currents.row_iter().skip(own.modes).zip(&own.closed) {
-                x.row_mut(function).copy_from(row);
-            }
-            let of_child = |rows: &Vec<usize>| {
-                Matrix::from_fn(rows.len(), width, |row, column| currents[(rows[row], column)])
-            };
-            of_children.extend(own.of_children.iter().map(of_child));
+        let all = levels.iter().rev().flat_map(|level| &level.coordinates);
+        let (mut places, mut first) =
+            (vec![[0; 2]; all.clone().map(|own| own.closed.len()).sum()], 0);
+        for own in all {
+            (first + own.modes..).zip(&own.closed).for_each(|(place, &f)| places[f] = [f, place]);
+            first += own.len();
         }
-        of_children
+        device.wait().map(|()| Self { levels, places })
+    }
+
+    pub fn solve<D: Batches<Panel = P>>(
+        &self,
+        device: &D,
+        tree: &Tree,
+        rhs: &D::Block,
+    ) -> DeviceResult<D::Block> {
+        let (width, rhs) = (rhs.width(), device.panel(rhs.copied()?));
+        // By level and cluster, the currents that are done with and the voltages on the kept ones.
+        let mut risen = Vec::<Vec<[P; 2]>>::new();
+        for (level, clusters) in self.levels.iter().zip(&tree.levels) {
+            let below = risen.last().map_or(&[][..], Vec::as_slice);
+            risen.push(device.each(clusters.len(), |own, task| {
+                level.rise(own, &below[clusters[own].children.clone()], rhs.all(), task)
+            })?);
+        }
+        let (mut currents, mut parents) = (Vec::<P>::new(), 0);
+        for (number, (level, risen)) in self.levels.iter().zip(risen).enumerate().rev() {
+            let own = device.each(risen.len(), |own, task| {
+                let (coordinates, step) = (&level.coordinates[own], &level.eliminations[own]);
+                let (inner, all) = (coordinates.inner(), coordinates.len());
+                let mut sums = task.zeros([all, width]);
+                task.add(sums.all_mut().rows(0..inner), risen[own][0].all());
+                if let Some(above) = self.levels.get(number + 1) {
+                    let parent = tree.levels[number][own].parent;
+                    let child = own - tree.levels[number + 1][parent].children.start;
+                    let kept = task.picked(
+                        currents[parents + parent].all(),
+                        &above.coordinates[parent].of_children[child],
+                    );
+                    task.add_product(
+                        sums.all_mut().rows(0..inner),
+                        1.0,
+                        step.kept.all(),
+                        kept.all(),
+                    );
+                    task.add(
+                        sums.all_mut().rows(inner..all),
+                        kept.all().rows(step.modes..step.count()),
+                    );
+                }
+                sums
+            })?;
+            parents = currents.len();
+            currents.extend(own);
+        }
+        device.gathered(&currents, width, &self.places)
+    }
+}
+
+impl<P: Panel> Level<P> {
+    fn rise(
+        &self,
+        cluster: usize,
+        children: &[[P; 2]],
+        rhs: Part<&P>,
+        task: &mut impl Task<P>,
+    ) -> [P; 2] {
+        let (own, step) = (&self.coordinates[cluster], &self.eliminations[cluster]);
+        let mut voltages = task.zeros([own.len(), rhs.size()[1]]);
+        for ([_, kept], rows) in children.iter().zip(&own.of_children) {
+            task.spread(voltages.all_mut(), kept.all(), rows);
+        }
+        task.add_rows(
+            voltages.all_mut(),
+            rhs,
+            (own.modes..).zip(&own.closed).map(|(row, &f)| (row, f, 1.0)),
+        );
+        let local =
+            task.product(step.local.all().transposed(), voltages.all().rows(0..own.inner()));
+        [task.product(step.local.all(), local.all()), step.tested(voltages.all(), task)]
     }
 }

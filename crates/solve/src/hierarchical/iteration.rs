@@ -29,7 +29,7 @@ const MOST_INFLATION: f64 = 10.0;
 pub fn solve<B: Backend>(
     system: &System<B>,
     z: &impl ImpedanceMatrix<B::Block>,
-    preconditioner: &dyn Fn(&Matrix) -> Matrix,
+    preconditioner: &dyn Operator<B::Block>,
     earlier: &Matrix,
     most_steps: usize,
 ) -> Result<Currents<B::Block>, Diagnostic> {
@@ -42,7 +42,7 @@ pub fn solve<B: Backend>(
         // A poor preconditioner makes its first guess far too large, and with that any tolerance relative to it.
         let mut inflation = 1.0;
         let inverse = |rhs: &B::Block, share: f64| loop {
-            let residual = iteration.precondition(rhs)?;
+            let residual = iteration.preconditioner.apply(rhs)?;
             let relative_tolerance =
                 ((tolerance / share).min(LOOSEST_TOLERANCE) / inflation).max(LEAST_TOLERANCE);
             let (guessed, tolerances) =
@@ -76,7 +76,7 @@ fn relative(tolerance: f64, rhs: &impl Block) -> DeviceResult<Vec<f64>> {
 struct Iteration<'a, B: Backend> {
     system: &'a System<'a, B>,
     z: &'a dyn Operator<B::Block>,
-    preconditioner: &'a dyn Fn(&Matrix) -> Matrix,
+    preconditioner: &'a dyn Operator<B::Block>,
     restart: usize,
     steps: usize,
     last_step: usize,
@@ -85,19 +85,16 @@ struct Iteration<'a, B: Backend> {
 /// M⁻¹·Z, for the preconditioner M.
 impl<B: Backend> Operator<B::Block> for Iteration<'_, B> {
     fn apply(&self, x: &B::Block) -> DeviceResult<B::Block> {
-        self.precondition(&self.z.apply(x)?)
+        self.preconditioner.apply(&self.z.apply(x)?)
     }
 }
 
 impl<B: Backend> Iteration<'_, B> {
-    fn precondition(&self, rhs: &B::Block) -> DeviceResult<B::Block> {
-        self.system.assembly.backend.upload((self.preconditioner)(&rhs.download()?))
-    }
-
     /// Iterates until the error in the Schur complement, which is of second order, is small enough.
     fn settle(&mut self, earlier: &Matrix) -> Result<Currents<B::Block>, Diagnostic> {
         let (system, rhs) = (self.system, &self.system.blocks.rhs);
-        let (mut x, mut preconditioned) = (rhs.zeros(rhs.width())?, self.precondition(rhs)?);
+        let (mut x, mut preconditioned) =
+            (rhs.zeros(rhs.width())?, self.preconditioner.apply(rhs)?);
         let tolerance = USUAL_TOLERANCE.min((SETTLED_OHMS / system.largest_ohms()).sqrt());
         let mut tolerances = relative(tolerance, &preconditioned)?;
         if earlier.ncols() > 0 {
@@ -113,7 +110,7 @@ impl<B: Backend> Iteration<'_, B> {
         loop {
             x.add_scaled(1.0, &self.reduce(preconditioned, &tolerances, 1.0)?)?;
             let residual = self.z.residual(rhs, &x)?;
-            preconditioned = self.precondition(&residual)?;
+            preconditioned = self.preconditioner.apply(&residual)?;
             let currents = system.currents(x, &residual)?;
             // rᵀ·Z⁻¹·r is the error of formulation.md (S2), and M⁻¹ stands in for Z⁻¹.
             let left_out = residual.inner(&preconditioned, Bilinear)?;

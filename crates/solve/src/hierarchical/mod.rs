@@ -4,6 +4,7 @@
 //! cells, and the kernels between the skeletons of far ones. Its approximate factors precondition it.
 
 mod band;
+mod cell_fields;
 mod elimination;
 mod factors;
 mod far_field;
@@ -15,17 +16,16 @@ mod skeletons;
 mod solver;
 mod tree;
 
+pub use points::{PointSource, Sampling};
 pub use solver::HierarchicalSolver;
 pub use tree::Tree;
 
-use crate::assembly::{Assembly, ImpedanceMatrix};
-use crate::backend::{Backend, BlockPattern};
+use crate::assembly::Assembly;
+use crate::backend::{Backend, BlockPattern, PanelOf};
 use band::BandKernels;
-use factors::Factors;
-use far_field::{Expansions, FarField};
+use far_field::{Expansions, FarField, OnSkeleton};
 use pieces::Pieces;
-use planarem_linalg::{Block, DeviceResult, Matrix, Operator, SymmetricBlocks, all_stacked};
-use planarem_mom::integrals::{Current, Field, Sources};
+use planarem_linalg::{Batches, Block, DeviceResult, Operator, Panel, SymmetricBlocks, Task};
 use planarem_mom::sections::SectionMatrix;
 use planarem_mom::{Diagnostic, Discretisation};
 use std::cell::OnceCell;
@@ -39,68 +39,60 @@ pub struct Outline {
     pub band: [f64; 2],
 }
 
-/// What serves every frequency.
-pub struct Hierarchy {
-    pieces: Pieces,
+/// What serves every frequency, on a device.
+pub struct Hierarchy<B: Backend> {
+    pieces: Pieces<PanelOf<B>>,
     section_matrix: SectionMatrix,
     /// Only low frequencies need these.
     charges: OnceLock<Arc<BlockPattern>>,
-    expansions: Expansions,
+    expansions: Expansions<PanelOf<B>>,
 }
 
 /// Z at one frequency.
 pub struct HierarchicalMatrix<'a, B: Backend> {
-    hierarchy: &'a Hierarchy,
+    hierarchy: &'a Hierarchy<B>,
     exact: &'a Assembly<'a, B>,
-    near: SymmetricBlocks,
-    far: FarField<'a>,
-    near_potentials: OnceCell<DeviceResult<SymmetricBlocks>>,
+    near: SymmetricBlocks<PanelOf<B>>,
+    far: FarField<'a, B::Batches>,
+    near_potentials: OnceCell<DeviceResult<SymmetricBlocks<PanelOf<B>>>>,
 }
 
-impl Hierarchy {
-    pub fn new(discretisation: &Discretisation, outline: &Outline) -> Result<Self, Diagnostic> {
-        let (model, tree) = (&*discretisation.model, &outline.tree);
-        let kernels = BandKernels::new(discretisation, outline.band)?;
-        let pieces = Pieces::new(model, tree);
-        Ok(Self {
-            section_matrix: SectionMatrix::new(&model.sections, &pieces.pattern.basis),
-            charges: OnceLock::new(),
-            expansions: Expansions::new(model, tree.clone(), &kernels),
-            pieces,
-        })
+impl<B: Backend> Hierarchy<B> {
+    pub fn new(
+        backend: &B,
+        discretisation: &Discretisation,
+        outline: &Outline,
+    ) -> Result<Self, Diagnostic> {
+        let (model, device) = (&*discretisation.model, backend.batches());
+        let kernels = BandKernels::new(device, discretisation, outline.band)?;
+        let expansions = Expansions::new(device, model, outline.tree.clone(), &kernels)?;
+        let pieces = Pieces::new(device, model, &expansions)?;
+        let section_matrix = SectionMatrix::new(&model.sections, &pieces.pattern.basis);
+        // The device's other back ends will read it too.
+        device.wait()?;
+        Ok(Self { pieces, section_matrix, charges: OnceLock::new(), expansions })
     }
 
-    pub fn matrix<'a, B: Backend>(
+    pub fn matrix<'a>(
         &'a self,
         exact: &'a Assembly<'a, B>,
     ) -> DeviceResult<HierarchicalMatrix<'a, B>> {
-        let sections = &self.section_matrix;
-        let mut near = exact.backend.blocks(&exact.reactions, &self.pieces.pattern)?;
+        let (sections, pattern) = (&self.section_matrix, &self.pieces.pattern);
         let (starts, values) =
             (sections.starts(), sections.values(&exact.table.impedances.sections));
-        if !values.is_empty() {
-            near.add(|piece| {
-                let others = sections.columns(piece).iter().map(|&other| other as usize);
-                others.zip(values[starts[piece]..].iter().copied())
-            });
-        }
-        let far = FarField::new(&self.expansions, exact.discretisation, &exact.table);
+        let of_piece = |piece: usize| {
+            let others = sections.columns(piece).iter().map(|&other| other as usize);
+            others.zip(values[starts[piece]..].iter().copied())
+        };
+        let added = |strip| {
+            if values.is_empty() { Vec::new() } else { pattern.layout.placed(strip, of_piece) }
+        };
         Ok(HierarchicalMatrix {
             hierarchy: self,
             exact,
-            near,
-            far,
+            near: exact.backend.blocks(&exact.reactions, pattern, &added)?,
+            far: FarField::new(exact.backend.batches(), &self.expansions, &exact.table)?,
             near_potentials: OnceCell::new(),
-        })
-    }
-}
-
-impl<B: Backend> HierarchicalMatrix<'_, B> {
-    fn factor(&self) -> Factors {
-        Factors::new(factors::Parts {
-            pieces: &self.hierarchy.pieces,
-            near: &self.near,
-            far: &self.far,
         })
     }
 }
@@ -108,41 +100,27 @@ impl<B: Backend> HierarchicalMatrix<'_, B> {
 impl<B: Backend> Operator<B::Block> for HierarchicalMatrix<'_, B> {
     fn apply(&self, x: &B::Block) -> DeviceResult<B::Block> {
         let Self { hierarchy: Hierarchy { pieces, .. }, near, far, .. } = self;
-        let x = pieces.coefficients(&x.download()?);
-        let leaves = (0..near.layout.groups()).map(|leaf| near.layout.range(leaf));
-        let of_leaves: Vec<_> = leaves.map(|rows| x.subrows(rows.start, rows.len())).collect();
-        let (of_near, of_far) = rayon::join(
-            || near.product(&x),
-            || all_stacked(&far.reactions(&pieces.terms, &of_leaves), x.ncols()),
-        );
-        self.exact.backend.upload(pieces.summed(&(of_near + of_far)))
-    }
-}
-
-impl<B: Backend> ImpedanceMatrix<B::Block> for HierarchicalMatrix<'_, B> {
-    fn fields(&self, sources: Sources) -> DeviceResult<Vec<Field>> {
-        let mut fields = self.far.with_near_fields(sources);
-        self.exact.add_sections(sources, &mut fields);
-        Ok(fields)
-    }
-
-    fn potentials(&self, divergences: &Matrix) -> DeviceResult<Matrix> {
-        let (tree, exact) = (self.far.tree, self.exact);
-        let charges = self.hierarchy.charges.get_or_init(|| pieces::charges(tree));
-        let near =
-            self.near_potentials.get_or_init(|| exact.backend.blocks(&exact.reactions, charges));
-        let (cells, width) = divergences.shape();
-        let by_cell = divergences.row_iter().flat_map(|row| row.iter().copied());
-        let far = self.far.fields(&by_cell.map(Current::diverging).collect::<Vec<_>>());
-        let mut sums =
-            Matrix::from_fn(cells, width, |cell, column| far[cell * width + column].potential);
-        let in_order =
-            Matrix::from_fn(cells, width, |place, j| divergences[(tree.order[place], j)]);
-        let of_near = near.as_ref().map_err(Clone::clone)?.product(&in_order);
-        for (own, &cell) in of_near.row_iter().zip(&tree.order) {
-            let mut sum = sums.row_mut(cell);
-            sum += own;
-        }
-        Ok(sums)
+        let (device, leaves, width) = (far.device, near.layout.groups(), x.width());
+        let x = device.panel(x.copied()?);
+        let of_leaves = device.each(leaves, |leaf, task| {
+            let own = task.picked(x.all(), pieces.in_leaf(leaf));
+            let amplitudes = OnSkeleton::new(
+                |channel| [pieces.amplitudes[leaf][channel].all(), own.all()],
+                task,
+            );
+            (own, amplitudes)
+        })?;
+        let (x, amplitudes): (Vec<_>, Vec<_>) = of_leaves.into_iter().unzip();
+        let products =
+            device.each(leaves, |leaf, task| near.strip_products(leaf, |i| x[i].all(), task))?;
+        let fields = far.across(0, &amplitudes)?;
+        let voltages = device.each(leaves, |leaf, task| {
+            let mut sum = near.summed(leaf, |i| &products[i], task);
+            for (channel, own) in pieces.amplitudes[leaf].iter().enumerate() {
+                task.add_product(sum.all_mut(), 1.0, own.all(), fields[leaf].channel(channel));
+            }
+            sum
+        })?;
+        device.gathered(&voltages, width, &pieces.of_functions)
     }
 }

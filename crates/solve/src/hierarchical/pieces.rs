@@ -3,24 +3,30 @@
 //! A loop of current then has no charge in any leaf, so whatever is approximated between clusters, its
 //! inductance does not drown in the potentials of charges that cancel.
 
-use super::points::{Term, terms};
+use super::far_field::Expansions;
+use super::points::{CHANNELS, Term, terms};
 use super::tree::{Cluster, Tree};
 use crate::backend::BlockPattern;
 use num_complex::Complex64;
-use planarem_linalg::Matrix;
+use planarem_linalg::{Batches, DeviceResult, Panel, Task};
 use planarem_mom::integrals::HalfRooftop;
 use planarem_mom::{Basis, Model};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub struct Pieces {
+/// By channel, current and point of a cluster's skeleton, the amplitudes that the current gives.
+pub type Amplitudes<P> = [P; CHANNELS];
+
+pub struct Pieces<P> {
     /// The near blocks between them. A leaf's whole functions come before the others.
     pub pattern: Arc<BlockPattern>,
     /// The function of each piece.
-    pub functions: Vec<usize>,
-    /// By leaf, with its pieces as the inputs.
-    pub terms: Vec<Vec<Term>>,
+    functions: Vec<usize>,
+    /// Each function with each of its pieces, rising.
+    pub of_functions: Vec<[usize; 2]>,
+    /// By leaf.
+    pub amplitudes: Vec<Amplitudes<P>>,
     /// The places in the tree's order that each function lies among.
     spans: Vec<Range<usize>>,
 }
@@ -41,8 +47,13 @@ pub fn charges(tree: &Tree) -> Arc<BlockPattern> {
     near_blocks(tree, tree.leaves().iter().map(|leaf| leaf.cells.len()), basis)
 }
 
-impl Pieces {
-    pub fn new(model: &Model, tree: &Tree) -> Self {
+impl<P: Panel> Pieces<P> {
+    pub fn new(
+        device: &impl Batches<Panel = P>,
+        model: &Model,
+        expansions: &Expansions<P>,
+    ) -> DeviceResult<Self> {
+        let tree = &*expansions.tree;
         let (basis, mut of_leaves) = (&model.basis, tree.functions_of_leaves(&model.basis));
         let place = |half: &HalfRooftop| tree.places[half.cell as usize];
         let span = |function: usize| {
@@ -58,52 +69,50 @@ impl Pieces {
                 .copied()
                 .filter(move |half| cells.contains(&place(half)))
         };
-        let of_leaf = |(functions, leaf): (&mut Vec<usize>, &Cluster)| {
+        of_leaves.par_iter_mut().zip(tree.leaves()).for_each(|(functions, leaf)| {
             functions.sort_by_key(|&function| !encloses(&leaf.cells, &spans[function]));
-            let mut all = Vec::new();
-            for (input, &function) in (0..).zip(functions.iter()) {
+        });
+        let amplitudes = device.each(of_leaves.len(), |number, task| {
+            let (leaf, functions, mut all) =
+                (&tree.leaves()[number], &of_leaves[number], Vec::new());
+            for (input, &function) in functions.iter().enumerate() {
                 for half in halves(leaf, function) {
                     let parts: [Complex64; 6] = bytemuck::cast(half.current(Complex64::ONE));
                     let own = terms(
                         &model.elements[half.cell as usize].cell,
                         place(&half) - leaf.cells.start,
                     );
-                    let own = own.map(|t| Term {
-                        input,
-                        weight: t.weight * parts[t.input as usize].re,
-                        ..t
-                    });
+                    let own =
+                        own.map(|t| Term { input, weight: t.weight * parts[t.input].re, ..t });
                     all.extend(own.filter(|term| term.weight != 0.0));
                 }
             }
-            all.shrink_to_fit();
-            all
-        };
-        let terms = of_leaves.par_iter_mut().zip(tree.leaves()).map(of_leaf).collect();
+            std::array::from_fn(|channel| {
+                let transfer = expansions.of_moments(channel, number);
+                let mut sums = task.zeros([functions.len(), transfer.size()[1]]);
+                let own = all.iter().filter(|term| term.channel == channel);
+                task.add_rows(sums.all_mut(), transfer, own.map(|t| (t.input, t.moment, t.weight)));
+                sums
+            })
+        })?;
         let all = tree.leaves().iter().zip(&of_leaves);
         let all = all.flat_map(|(leaf, own)| own.iter().map(|&function| halves(leaf, function)));
         let pattern =
             near_blocks(tree, of_leaves.iter().map(Vec::len), Basis::in_order(model.cells(), all));
-        Self { pattern, functions: of_leaves.concat(), terms, spans }
+        let functions = of_leaves.concat();
+        let mut of_functions: Vec<_> =
+            functions.iter().enumerate().map(|(piece, &own)| [own, piece]).collect();
+        of_functions.par_sort_unstable();
+        Ok(Self { pattern, functions, of_functions, amplitudes, spans })
     }
 
     pub fn is_within(&self, function: usize, cells: &Range<usize>) -> bool {
         encloses(cells, &self.spans[function])
     }
 
-    /// From the coefficients of the functions.
-    pub fn coefficients(&self, x: &Matrix) -> Matrix {
-        Matrix::from_fn(self.functions.len(), x.ncols(), |piece, j| x[(self.functions[piece], j)])
-    }
-
-    /// From the voltages on the pieces, those on the functions.
-    pub fn summed(&self, voltages: &Matrix) -> Matrix {
-        let mut sums = Matrix::zeros(self.spans.len(), voltages.ncols());
-        for (column, own) in voltages.col_iter().enumerate() {
-            let sums = sums.col_as_slice_mut(column);
-            self.functions.iter().zip(own.iter()).for_each(|(&function, v)| sums[function] += v);
-        }
-        sums
+    /// The function of each piece in a leaf.
+    pub fn in_leaf(&self, leaf: usize) -> &[usize] {
+        &self.functions[self.pattern.layout.range(leaf)]
     }
 }
 

@@ -1,12 +1,13 @@
 //! Point sources, which stand for the cells of a cluster as it is seen from afar: formulation.md (S6).
 
-use num_complex::Complex64;
+use bytemuck::NoUninit;
 use planarem_geometry::Point;
+use planarem_mom::gauss;
 use planarem_mom::integrals::{Cell, Element, KernelTable, Kind};
-use planarem_mom::{gauss, vectorised};
 
 /// What a point carries.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, NoUninit)]
+#[repr(u32)]
 pub enum Carrier {
     Charge,
     /// The current along x or that along y, which have one kernel.
@@ -14,11 +15,24 @@ pub enum Carrier {
     Vertical,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, NoUninit)]
+#[repr(C)]
 pub struct PointSource {
     pub at: Point,
     pub z_profile: u32,
     pub carrier: Carrier,
+}
+
+/// How one point's reactions with many are sampled.
+#[derive(Clone, Copy, NoUninit)]
+#[repr(C)]
+pub struct Sampling {
+    /// A factor on their distances.
+    pub shrink: f64,
+    /// They are divided by their length, or by the root of this if that is more.
+    pub least_square: f64,
+    /// A factor on their real parts after that.
+    pub real_scale: f64,
 }
 
 /// A cell's current has three moments for each of these. Charges and vertical currents share the first,
@@ -28,26 +42,26 @@ pub const MOMENTS: usize = 3;
 /// The fewest and the most along a side. One point would have no first moment.
 const POINTS_ALONG: [usize; 2] = [2, 5];
 
-/// What one of a leaf's inputs gives to a moment of its cells.
+/// What one part of a cell's current gives to one of its moments.
 #[derive(Clone, Copy)]
 pub struct Term {
-    pub input: u32,
-    pub channel: u32,
-    pub moment: u32,
+    pub input: usize,
+    pub channel: usize,
+    pub moment: usize,
     pub weight: f64,
 }
 
-/// For the cell at `place` in its leaf. The inputs are the six parts of a `Current`, or of a `Field`.
+/// For the cell at `place` among some. The inputs are the six parts of a `Current`, or of a `Field`.
 pub fn terms(cell: &Cell, place: usize) -> impl Iterator<Item = Term> {
     let term = move |input, channel, moment: usize, weight| Term {
         input,
         channel,
-        moment: (MOMENTS * place + moment) as u32,
+        moment: MOMENTS * place + moment,
         weight,
     };
     let along = [(0, cell.axis), (1, cell.axis.perp())].into_iter().flat_map(move |(own, axis)| {
         [(1, axis.x), (2, axis.y)].into_iter().flat_map(move |(channel, weight)| {
-            [term(1 + own, channel, 0, weight), term(3 + own, channel, 1 + own as usize, weight)]
+            [term(1 + own, channel, 0, weight), term(3 + own, channel, 1 + own, weight)]
         })
     });
     [term(0, 0, 0, 1.0), term(5, 0, 1, 1.0)]
@@ -93,29 +107,20 @@ pub fn quadrature(
     points.iter().map(source).collect()
 }
 
-/// The table that couples two points, and the first of its lanes that does.
-#[inline(always)]
-pub fn kernel_of(table: &KernelTable, a: &PointSource, b: &PointSource) -> (usize, usize) {
-    let (kind, is_second) = match (a.carrier, b.carrier) {
-        (Carrier::Charge, Carrier::Vertical) => (Kind::ZCharge, b.z_profile > a.z_profile),
-        (Carrier::Vertical, Carrier::Charge) => (Kind::ZCharge, a.z_profile > b.z_profile),
-        (Carrier::Vertical, _) => (Kind::Vertical, false),
-        (own, _) => (Kind::Horizontal, own == Carrier::Charge),
-    };
-    (table.number(kind, [a.z_profile, b.z_profile]), 2 * usize::from(is_second))
-}
-
-/// Writes the reaction of `source` with each of `tests`, at `shrink` times its distance.
-pub fn reactions(
-    table: &KernelTable,
-    tests: &[PointSource],
-    source: &PointSource,
-    shrink: f64,
-    all: &mut [Complex64],
-) {
-    vectorised!(for (reaction, test) in all.iter_mut().zip(tests) {
-        let (number, lane) = kernel_of(table, test, source);
-        let lanes = table.value(number, shrink * test.at.distance(source.at));
-        *reaction = Complex64::new(lanes[lane], lanes[lane + 1]);
-    })
+impl PointSource {
+    /// The table that couples two points, and the first of its lanes that does.
+    #[inline(always)]
+    pub fn kernel(&self, other: &Self, table: &KernelTable) -> (usize, usize) {
+        let (kind, is_second) = match (self.carrier, other.carrier) {
+            (Carrier::Charge, Carrier::Vertical) => {
+                (Kind::ZCharge, other.z_profile > self.z_profile)
+            }
+            (Carrier::Vertical, Carrier::Charge) => {
+                (Kind::ZCharge, self.z_profile > other.z_profile)
+            }
+            (Carrier::Vertical, _) => (Kind::Vertical, false),
+            (own, _) => (Kind::Horizontal, own == Carrier::Charge),
+        };
+        (table.number(kind, [self.z_profile, other.z_profile]), 2 * usize::from(is_second))
+    }
 }

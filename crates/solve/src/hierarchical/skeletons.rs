@@ -6,9 +6,9 @@
 use super::band::BandKernels;
 use super::points::{Carrier, MOMENTS, PointSource, quadrature};
 use super::tree::{Cluster, SEPARATION, Tree};
-use num_complex::Complex64;
+use crate::backend::PointBatches;
 use planarem_geometry::{Point, Rect};
-use planarem_linalg::{Matrix, noise, skeleton};
+use planarem_linalg::{DeviceResult, Interpolation, Panel, Task, noise};
 use planarem_mom::Model;
 use planarem_mom::integrals::Element;
 use rayon::prelude::*;
@@ -16,23 +16,40 @@ use rayon::prelude::*;
 const FEWEST_OBSERVERS: usize = 48;
 const OBSERVERS_PER_POINT: usize = 2;
 
-pub struct Skeleton {
+/// So many clusters choose at once, since their candidates take far more memory than their skeletons.
+const CLUSTERS_AT_ONCE: usize = 1024;
+
+pub struct Skeleton<P> {
     pub points: Vec<PointSource>,
-    /// Gives their amplitudes from those of the children's points, or from the moments of a leaf's cells.
-    pub transfer: Matrix,
+    /// Their amplitudes, by child's point or by moment of a leaf's cells.
+    pub transfer: P,
 }
 
-pub struct Sampler<'a> {
+/// The points of one carrier that a cluster chooses from.
+#[derive(Default)]
+struct Candidates {
+    points: Vec<PointSource>,
+    /// For each, its first row in the transfer and its shares of that and the next.
+    shares: Vec<(usize, [f64; MOMENTS])>,
+}
+
+pub struct Sampler<'a, D: PointBatches> {
+    device: &'a D,
     elements: &'a [Element],
     tree: &'a Tree,
-    kernels: &'a BandKernels,
+    kernels: &'a BandKernels<D>,
     /// By level and cluster, its z-profiles, each with whether it is a wall's.
     profiles: Vec<Vec<Vec<(u32, bool)>>>,
     tolerance: f64,
 }
 
-impl<'a> Sampler<'a> {
-    pub fn new(model: &'a Model, tree: &'a Tree, kernels: &'a BandKernels) -> Self {
+impl<'a, D: PointBatches> Sampler<'a, D> {
+    pub fn new(
+        device: &'a D,
+        model: &'a Model,
+        tree: &'a Tree,
+        kernels: &'a BandKernels<D>,
+    ) -> Self {
         let (elements, tolerance) = (&model.elements[..], model.policy.skeleton_tolerance);
         let of_cluster = |cluster: &Cluster| {
             let cells = tree.cells(cluster).iter().map(|&cell| elements[cell].cell);
@@ -40,95 +57,94 @@ impl<'a> Sampler<'a> {
             Vec::from_iter(std::collections::BTreeSet::from_iter(own))
         };
         let profiles = tree.levels.iter().map(|level| level.par_iter().map(of_cluster).collect());
-        Self { elements, tree, kernels, profiles: profiles.collect(), tolerance }
+        Self { device, elements, tree, kernels, profiles: profiles.collect(), tolerance }
     }
 
     /// By level and cluster. Each carrier has points of its own, since their fields differ in size by
     /// any factor.
-    pub fn skeletons(&self, carriers: &[Carrier]) -> Vec<Vec<Skeleton>> {
-        let mut all = Vec::<Vec<Skeleton>>::new();
+    pub fn skeletons(&self, carriers: &[Carrier]) -> DeviceResult<Vec<Vec<Skeleton<D::Panel>>>> {
+        let mut all = Vec::<Vec<_>>::new();
         for (level, clusters) in self.tree.levels.iter().enumerate() {
-            let of_cluster = |(index, cluster): (usize, &Cluster)| {
-                let chosen = |points: &[_]| self.choose(points, carriers, level, index);
-                if level > 0 {
-                    let children = &all[level - 1][cluster.children.clone()];
-                    return chosen(&Vec::from_iter(children.iter().flat_map(|c| c.points.clone())));
-                }
-                let (points, shares): (Vec<_>, Vec<_>) = self.quadrature(cluster, carriers).unzip();
-                let Skeleton { points, transfer: of_points } = chosen(&points);
-                let mut transfer = Matrix::zeros(points.len(), MOMENTS * cluster.cells.len());
-                for (point, (place, shares)) in shares.into_iter().enumerate() {
-                    for (moment, share) in shares.into_iter().enumerate() {
-                        let sums = transfer.col_as_slice_mut(MOMENTS * place + moment).iter_mut();
-                        sums.zip(of_points.col_as_slice(point))
-                            .for_each(|(sum, own)| *sum += own * share);
+            let mut own = Vec::new();
+            for chunk in clusters.chunks(CLUSTERS_AT_ONCE) {
+                let of_cluster = |cluster: &Cluster| match all.last() {
+                    None => self.of_leaf(cluster, carriers),
+                    Some(below) => of_children(&below[cluster.children.clone()], carriers),
+                };
+                let (rows, candidates): (Vec<_>, Vec<Vec<_>>) =
+                    chunk.par_iter().map(of_cluster).unzip();
+                let candidates = Vec::from_iter(candidates.into_iter().flatten());
+                let found = self.choose(&candidates, carriers, level, own.len())?;
+                own.extend(self.device.each(chunk.len(), |index, task| {
+                    let own = index * carriers.len()..(index + 1) * carriers.len();
+                    skeleton(rows[index], &candidates[own.clone()], &found[own], task)
+                })?);
+            }
+            all.push(own);
+        }
+        Ok(all)
+    }
+
+    /// The moments of a leaf's cells, and their points by carrier.
+    fn of_leaf(&self, leaf: &Cluster, carriers: &[Carrier]) -> (usize, Vec<Candidates>) {
+        let of_carrier = |&carrier: &Carrier| {
+            let (distance, mut all) = (SEPARATION * leaf.bounds.width(), Candidates::default());
+            for (place, &cell) in self.tree.cells(leaf).iter().enumerate() {
+                let element = &self.elements[cell];
+                if carrier != Carrier::Vertical || element.cell.is_wall == 1 {
+                    for (point, shares) in quadrature(element, carrier, distance, self.tolerance) {
+                        all.points.push(point);
+                        all.shares.push((MOMENTS * place, shares));
                     }
                 }
-                Skeleton { points, transfer }
-            };
-            all.push(clusters.par_iter().enumerate().with_max_len(1).map(of_cluster).collect());
-        }
-        all
-    }
-
-    /// The points of a leaf's cells, and their shares of the cells' moments.
-    fn quadrature(
-        &self,
-        leaf: &Cluster,
-        carriers: &[Carrier],
-    ) -> impl Iterator<Item = (PointSource, (usize, [f64; MOMENTS]))> {
-        let (distance, mut all) = (SEPARATION * leaf.bounds.width(), Vec::new());
-        for (place, &cell) in self.tree.cells(leaf).iter().enumerate() {
-            let element = &self.elements[cell];
-            let carried = |own: &&Carrier| **own != Carrier::Vertical || element.cell.is_wall == 1;
-            for &carrier in carriers.iter().filter(carried) {
-                let own = quadrature(element, carrier, distance, self.tolerance);
-                all.extend(own.into_iter().map(|(point, shares)| (point, (place, shares))));
             }
-        }
-        all.into_iter()
+            all
+        };
+        (MOMENTS * leaf.cells.len(), carriers.iter().map(of_carrier).collect())
     }
 
+    /// `candidates` are by cluster, from the `first` of a level on, and by carrier.
     fn choose(
         &self,
-        candidates: &[PointSource],
+        candidates: &[Candidates],
         carriers: &[Carrier],
         level: usize,
-        cluster: usize,
-    ) -> Skeleton {
-        let (mut points, mut rows) = (Vec::new(), Vec::new());
-        let width = self.tree.levels[level][cluster].bounds.width();
-        for &carrier in carriers {
-            let own: Vec<_> =
-                (0..candidates.len()).filter(|&i| candidates[i].carrier == carrier).collect();
-            let sources: Vec<_> = own.iter().map(|&i| candidates[i]).collect();
-            // A parent keeps over half of its children's points.
-            let mut count = FEWEST_OBSERVERS.max(if level > 0 { sources.len() } else { 0 });
-            let (chosen, weights) = loop {
-                let observers = self.observers(carriers, level, cluster, count);
+        first: usize,
+    ) -> DeviceResult<Vec<Interpolation<D::Panel>>> {
+        let mut chosen = Vec::from_iter(candidates.iter().map(|_| None));
+        // A parent keeps over half of its children's points.
+        let usual =
+            |own: &Candidates| FEWEST_OBSERVERS.max(if level > 0 { own.points.len() } else { 0 });
+        let mut waiting = Vec::from_iter(candidates.iter().map(usual).enumerate());
+        while !waiting.is_empty() {
+            let found = self.device.each(waiting.len(), |index, task| {
+                let (own, count) = waiting[index];
+                let (sources, cluster) = (&candidates[own].points, first + own / carriers.len());
+                let observers = if sources.is_empty() {
+                    Vec::new()
+                } else {
+                    self.observers(carriers, level, cluster, count)
+                };
+                let width = self.tree.levels[level][cluster].bounds.width();
+                let fields = self.kernels.fields(sources, &observers, width, task);
                 // The fields at each observer have a length of about 1.
                 let length = (observers.len() as f64 / sources.len() as f64).sqrt();
-                let found = skeleton(
-                    &self.kernels.fields(&sources, &observers, width),
-                    self.tolerance * length,
-                );
-                if OBSERVERS_PER_POINT * found.0.len() <= observers.len() || sources.len() <= count
+                (task.interpolation(&fields, self.tolerance * length, None), observers.len())
+            })?;
+            for ((own, count), (found, observers)) in
+                std::mem::take(&mut waiting).into_iter().zip(found)
+            {
+                let points = found.chosen().len();
+                if OBSERVERS_PER_POINT * points <= observers
+                    || candidates[own].points.len() <= count
                 {
-                    break found;
+                    chosen[own] = Some(found);
+                } else {
+                    waiting.push((own, (OBSERVERS_PER_POINT + 1) * points));
                 }
-                count = (OBSERVERS_PER_POINT + 1) * found.0.len();
-            };
-            points.extend(chosen.iter().map(|&i| sources[i]));
-            for weights in weights.row_iter() {
-                let mut row = vec![Complex64::ZERO; candidates.len()];
-                own.iter().zip(weights.iter()).for_each(|(&i, weight)| row[i] = weight.into());
-                rows.push(row);
             }
         }
-        Skeleton {
-            points,
-            transfer: Matrix::from_fn(rows.len(), candidates.len(), |i, j| rows[i][j]),
-        }
+        Ok(chosen.into_iter().flatten().collect())
     }
 
     /// About `count` places in the clusters that are far from this one or from one that holds it. They
@@ -165,4 +181,38 @@ impl<'a> Sampler<'a> {
         }
         observers
     }
+}
+
+/// The number of their points, and those by carrier.
+fn of_children<P>(children: &[Skeleton<P>], carriers: &[Carrier]) -> (usize, Vec<Candidates>) {
+    let points = || children.iter().flat_map(|child| &child.points).enumerate();
+    let of_carrier = |&carrier: &Carrier| {
+        let own = points().filter(|(_, point)| point.carrier == carrier);
+        let (points, shares) = own.map(|(row, &point)| (point, (row, [1.0, 0.0, 0.0]))).unzip();
+        Candidates { points, shares }
+    };
+    (points().count(), carriers.iter().map(of_carrier).collect())
+}
+
+/// From what was found for each carrier.
+fn skeleton<P: Panel>(
+    rows: usize,
+    candidates: &[Candidates],
+    found: &[Interpolation<P>],
+    task: &mut impl Task<P>,
+) -> Skeleton<P> {
+    let mut transfer = task.zeros([rows, found.iter().map(|own| own.chosen().len()).sum()]);
+    let mut points = Vec::new();
+    for (candidates, found) in candidates.iter().zip(found) {
+        let columns = points.len()..points.len() + found.chosen().len();
+        points.extend(found.chosen().iter().map(|&own| candidates.points[own]));
+        let terms = candidates.shares.iter().enumerate().flat_map(|(point, &(first, shares))| {
+            (first..)
+                .zip(shares)
+                .filter(|own| own.1 != 0.0)
+                .map(move |(row, share)| (row, point, share))
+        });
+        task.add_rows(transfer.all_mut().columns(columns), found.weights(), terms);
+    }
+    Skeleton { points, transfer }
 }

@@ -1,14 +1,15 @@
 //! Solves one frequency after another, with new factors only where the last ones no longer serve.
 
 use super::factors::Factors;
-use super::{HierarchicalMatrix, guard, iteration};
-use crate::backend::Backend;
+use super::{HierarchicalMatrix, Hierarchy, guard, iteration};
+use crate::backend::{Backend, PanelOf};
 use crate::history::History;
 use crate::system::{Currents, System};
 use crate::timings::{Phase, Timings};
 use planarem_codes::Code;
-use planarem_linalg::Matrix;
+
 use planarem_mom::Diagnostic;
+use std::sync::Arc;
 
 /// Factors are tried up to this ratio from their own frequency, for as many steps as new ones cost.
 const FACTOR_REACH: f64 = 2.0;
@@ -16,14 +17,18 @@ const MOST_STEPS_OF_REUSE: usize = 16;
 /// New factors take about five.
 const MOST_STEPS: usize = 400;
 
-#[derive(Default)]
-pub struct HierarchicalSolver {
+pub struct HierarchicalSolver<B: Backend> {
+    pub hierarchy: Arc<Hierarchy<B>>,
     /// With their frequency.
-    factors: Option<(f64, Factors)>,
+    factors: Option<(f64, Factors<PanelOf<B>>)>,
 }
 
-impl HierarchicalSolver {
-    pub fn solve<B: Backend>(
+impl<B: Backend> HierarchicalSolver<B> {
+    pub fn new(hierarchy: Arc<Hierarchy<B>>) -> Self {
+        Self { hierarchy, factors: None }
+    }
+
+    pub fn solve(
         &mut self,
         system: &System<B>,
         z: &HierarchicalMatrix<B>,
@@ -32,8 +37,8 @@ impl HierarchicalSolver {
     ) -> Result<Currents<B::Block>, Diagnostic> {
         let frequency = system.frequency;
         let earlier = &history.nearest(frequency, system.assembly.discretisation.model.unknowns());
-        let iterate = |factors: &Factors, most_steps, timings: &mut Timings| {
-            let inverse = |rhs: &Matrix| factors.solve(z.far.tree, rhs);
+        let iterate = |factors: &Factors<_>, most_steps, timings: &mut Timings| {
+            let inverse = |rhs: &B::Block| factors.solve(z.far.device, &z.far.expansions.tree, rhs);
             timings
                 .time(Phase::Solve, || iteration::solve(system, z, &inverse, earlier, most_steps))
         };
@@ -47,7 +52,9 @@ impl HierarchicalSolver {
             Some(Ok(currents)) => currents,
             _ => {
                 let wasted = self.factors.take().map_or(0, |_| MOST_STEPS_OF_REUSE);
-                let factors = timings.time(Phase::Preconditioner, || z.factor());
+                let factors = timings.time(Phase::Preconditioner, || {
+                    Factors::new(&z.hierarchy.pieces, &z.near, &z.far)
+                })?;
                 let currents = iterate(&factors, MOST_STEPS, timings)?;
                 self.factors = (!system.is_low_frequency()).then_some((frequency, factors));
                 Currents { iterations: wasted + currents.iterations, ..currents }

@@ -32,7 +32,7 @@ pub fn stages(stack: &Stack, frequency: f64) -> [Stack; 3] {
 /// By port and port, for the dielectrics and for the metals. `None` where there is no such loss.
 pub fn forms<B: Backend>(
     system: &System<B>,
-    hierarchy: Option<&Hierarchy>,
+    hierarchy: Option<&Hierarchy<B>>,
     coefficients: &Matrix,
     feeds: &[FeedWaves],
 ) -> Result<[Option<Matrix>; 2], Diagnostic> {

@@ -68,7 +68,7 @@ impl Response {
     pub(crate) fn new<B: Backend>(
         system: &System<B>,
         currents: Currents<B::Block>,
-        hierarchy: Option<&Hierarchy>,
+        hierarchy: Option<&Hierarchy<B>>,
         loads: Loads,
     ) -> Result<Self, Diagnostic> {
         let (discretisation, frequency) = (system.assembly.discretisation, system.frequency);
