@@ -80,6 +80,9 @@ struct Arguments {
     models: openems::Models,
 }
 
+#[global_allocator]
+static ALLOCATOR: planarem_linalg::HugePages = planarem_linalg::HugePages;
+
 fn main() -> Outcome {
     let Arguments { tables, cpu, seeds, corpus, models } = Arguments::parse();
     let machine = Machine::new(cpu);

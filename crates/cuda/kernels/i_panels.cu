@@ -60,7 +60,8 @@ __device__ inline void load_tile(Complex (&tile)[COLUMNS][ROWS + 1], Operand fro
     }
 }
 
-// sum += scale·A·Bᵀ, with EACH² entries for each thread. For a GRAM matrix it is the real part of A·Bᴴ, in real numbers.
+// sum += scale·A·Bᵀ, with EACH² entries for each thread. For a GRAM matrix it is the real part of A·Bᴴ, in real
+// numbers and in the lower triangle.
 template <int COLUMNS, int DEPTH, int EACH, bool GRAM>
 __device__ inline void multiply_panels(Step step) {
     __shared__ Complex a[DEPTH][PRODUCT_ROWS + 1], b[DEPTH][COLUMNS + 1];
@@ -68,6 +69,7 @@ __device__ inline void multiply_panels(Step step) {
     unsigned tiles = (step.rows + PRODUCT_ROWS - 1) / PRODUCT_ROWS;
     unsigned top = step.first_block % tiles * PRODUCT_ROWS, left = step.first_block / tiles * COLUMNS;
     unsigned row = threadIdx.x % DOWN, column = threadIdx.x / DOWN;
+    if (GRAM && left > top) return;
     Complex sums[EACH][EACH] = {};
     for (unsigned first = 0; first < step.depth; first += DEPTH) {
         load_tile<PRODUCT_ROWS, DEPTH>(a, step.a, {top, first}, {step.rows, step.depth});
@@ -214,7 +216,7 @@ STEP_KERNEL(interpolations) {
         if (!(square > least)) break;
         if (threadIdx.x == 0) chosen[rank] = pivot;
         for (Index row = threadIdx.x; row < size; row += 256) {
-            double entry = kind_of(phases[row]) == kind_of(phases[pivot]) ? gram[row + pivot * size] : 0.0;
+            double entry = kind_of(phases[row]) == kind_of(phases[pivot]) ? gram[max(row, (Index)pivot) + min(row, (Index)pivot) * size] : 0.0;
 #pragma unroll 8
             for (Index k = 0; k < rank; k++) entry -= lower[row + k * size] * lower[pivot + k * size];
             lower[row + rank * size] = entry *= rsqrt(square);

@@ -2,17 +2,17 @@
 
 use crate::block::Columns;
 use crate::memory::{Address, Array};
-use crate::queue::{Kernel, Queue, Shape, arguments};
+use crate::queue::{Queue, Shape, arguments};
 use crate::scene::{Scene, octaves};
-use crate::script::{DevicePanel, Note, Script, Source};
+use crate::script::{DevicePanel, KERNELS, Note, Script, Source};
 use bytemuck::{Pod, Zeroable};
 use num_complex::Complex64;
 use planarem_linalg::{Batches, DeviceResult, Panel, Part, Task};
 use planarem_mom::integrals::{Interval, KernelTable};
 use planarem_solve::backend::{PointBatches, PointSource, Sampling};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
-use std::sync::Arc;
+
+use std::sync::{Arc, PoisonError};
 
 /// A batch is noted in so many scripts at most, which threads write at once.
 const SCRIPTS: usize = 64;
@@ -52,9 +52,6 @@ pub struct PointTable {
 /// The entries of a script's panels that outlive it and of the others, its words, and its choices.
 type Needs = [usize; 4];
 
-/// By wave and kernel. Each step has its number of blocks in place of its first.
-type Launches = BTreeMap<(usize, Kernel), Vec<Step>>;
-
 struct Memory {
     kept: Arc<Array<Complex64>>,
     scratch: Array<Complex64>,
@@ -71,43 +68,36 @@ fn needs(script: &Script) -> Needs {
 }
 
 impl Memory {
-    /// The script's own part of it begins at `first`.
-    fn place(&self, script: &Script, first: Needs) -> Launches {
+    /// The script's own part of it begins at `first`. By launch, it has room for its steps, and its first block.
+    fn place(&self, script: &Script, first: Needs, mut launches: Vec<(&mut [Step], usize)>) {
+        let share = Arc::new(self.kept.clone());
         let [mut kept, mut scratch, words, choices] = first;
         let mut starts = Vec::with_capacity(script.panels.len());
         for panel in &script.panels {
             let (array, next) = match Arc::strong_count(&panel.home) {
                 1 => (&self.scratch, &mut scratch),
-                _ => (&*panel.home.place.get_or_init(|| (self.kept.clone(), kept)).0, &mut kept),
+                _ => (&**panel.home.place.get_or_init(|| (share.clone(), kept)).0, &mut kept),
             };
             starts.push(array.at(*next));
             *next += panel.entries;
         }
-        let mut launches = Launches::new();
-        for &Note { wave, kernel, blocks, views, sizes, scale } in &script.notes {
-            let [sum, a, b] = views.map(|view| Operand {
-                start: match view.source {
+        for &Note { launch, blocks, operands, sizes: [rows, columns, depth], scale } in
+            &script.notes
+        {
+            let [sum, a, b] = operands.map(|(source, steps)| Operand {
+                start: match source {
                     Source::Placed(start) => start,
-                    Source::New([panel, entry]) => starts[panel].offset(entry),
+                    Source::New([panel, entry]) => starts[panel as usize].offset(entry as usize),
                     Source::Words(own) => bytemuck::cast(self.words.at(words + own)),
                     Source::Choices(own) => bytemuck::cast(self.choices.at(choices + own)),
                 },
-                steps: view.steps.map(|step| step as u32),
+                steps,
             });
-            let ([rows, columns, depth], first_block) =
-                (sizes.map(|size| size as u32), blocks as u32);
-            launches.entry((wave, kernel)).or_default().push(Step {
-                sum,
-                a,
-                b,
-                rows,
-                columns,
-                depth,
-                first_block,
-                scale,
-            });
+            let (room, next) = &mut launches[launch as usize];
+            let first_block = std::mem::replace(next, *next + blocks as usize) as u32;
+            *room.split_off_first_mut().expect("they are counted") =
+                Step { sum, a, b, rows, columns, depth, first_block, scale };
         }
-        launches
     }
 }
 
@@ -124,16 +114,9 @@ impl Queue {
             words: Array::uninitialised(queue, words)?,
             choices: Array::zeros(queue, choices)?,
         };
-        let placed: Vec<_> = scripts
-            .par_iter()
-            .zip(&firsts)
-            .map(|((own, _), &first)| memory.place(own, first))
-            .collect();
-        for ((script, _), first) in scripts.iter().zip(&firsts) {
-            memory.words.write_at(first[2], &script.words)?;
-        }
-        self.take_steps(&placed)?;
-        let choices = if choices > 0 { memory.choices.download()? } else { Vec::new() };
+        memory.words.write_parts(&Vec::from_iter(scripts.iter().map(|(own, _)| &own.words[..])))?;
+        self.take_steps(scripts, &firsts, &memory)?;
+        let choices = memory.choices.download()?;
         for ((script, _), first) in scripts.iter().zip(&firsts) {
             for (chosen, places) in &script.choices {
                 let own = &choices[first[3] + places.start..];
@@ -145,24 +128,47 @@ impl Queue {
         Ok(())
     }
 
-    fn take_steps(&self, of_scripts: &[Launches]) -> DeviceResult<()> {
-        let mut lists: Vec<_> = of_scripts.iter().flatten().collect();
-        lists.sort_by_key(|(key, _)| *key);
-        let mut steps = Vec::with_capacity(lists.iter().map(|(_, own)| own.len()).sum());
-        let mut launches = Vec::new();
-        for alike in lists.chunk_by(|a, b| a.0 == b.0) {
-            let (first, mut blocks) = (steps.len(), 0);
-            for step in alike.iter().flat_map(|(_, own)| own.iter()) {
-                steps.push(Step { first_block: blocks, ..*step });
-                blocks += step.first_block;
+    fn take_steps(
+        &self,
+        scripts: &[(Script, Needs)],
+        firsts: &[Needs],
+        memory: &Memory,
+    ) -> DeviceResult<()> {
+        let mut steps = bytemuck::zeroed_vec(scripts.iter().map(|(own, _)| own.notes.len()).sum());
+        let (mut rooms, mut rest) =
+            (Vec::from_iter(scripts.iter().map(|_| Vec::new())), &mut steps[..]);
+        let (mut launches, mut end) = (Vec::new(), 0);
+        for launch in 0..scripts.iter().map(|(own, _)| own.counts.len()).max().unwrap_or(0) {
+            let (first, mut blocks) = (end, 0);
+            for ((script, _), rooms) in scripts.iter().zip(&mut rooms) {
+                let [steps, own] = script.counts.get(launch).copied().unwrap_or_default();
+                rooms.push((rest.split_off_mut(..steps).expect("they are counted"), blocks));
+                (end, blocks) = (end + steps, blocks + own);
             }
-            launches.push((alike[0].0.1, first..steps.len(), blocks as usize));
+            launches.extend((blocks > 0).then_some((
+                KERNELS[launch % KERNELS.len()],
+                first..end,
+                blocks,
+            )));
         }
-        let steps = Array::upload(self, &steps)?;
+        scripts
+            .par_iter()
+            .zip(firsts)
+            .zip(rooms)
+            .for_each(|(((own, _), &first), rooms)| memory.place(own, first, rooms));
+        let steps = Array::<Step>::upload(self, &steps)?;
         for (kernel, own, blocks) in launches {
             let args = arguments![steps.at(own.start), own.len()];
+            let kt = std::env::var_os("KT").map(|_| {
+                self.wait().ok();
+                std::time::Instant::now()
+            });
             // SAFETY: a script checks each step's sizes against its panels, which are borrowed or in `Memory`.
             unsafe { self.launch(kernel, Shape::rows(blocks * Shape::ROW_BLOCK, 1), &args) }?;
+            if let Some(t) = kt {
+                Queue::wait(self)?;
+                eprintln!("KT {} {} {blocks}", kernel as usize, t.elapsed().as_micros());
+            }
         }
         Ok(())
     }
@@ -179,15 +185,16 @@ impl Batches for Queue {
         work: impl Fn(usize, &mut Script) -> T + Sync,
     ) -> DeviceResult<Vec<T>> {
         let length = count.div_ceil(SCRIPTS).max(FEWEST_IN_SCRIPT);
+        let spare = || self.scripts.lock().unwrap_or_else(PoisonError::into_inner);
         let write = |first: usize| {
-            let mut script = Script::default();
+            let mut script = spare().pop().unwrap_or_default();
             let results = Vec::from_iter(
                 (first..count.min(first + length)).map(|own| work(own, &mut script)),
             );
             let needs = needs(&script);
             (results, (script, needs))
         };
-        let (results, scripts): (Vec<_>, Vec<_>) =
+        let (results, mut scripts): (Vec<_>, Vec<_>) =
             (0..count).into_par_iter().step_by(length).map(write).unzip();
         let mut rest = &scripts[..];
         while !rest.is_empty() {
@@ -200,7 +207,8 @@ impl Batches for Queue {
             (together, rest) = rest.split_at(rest.iter().take_while(has_room).count().max(1));
             self.run(together)?;
         }
-        scripts.into_par_iter().for_each(drop);
+        scripts.par_iter_mut().for_each(|(script, _)| script.clear());
+        spare().extend(scripts.into_iter().map(|(script, _)| script));
         Ok(results.into_iter().flatten().collect())
     }
 

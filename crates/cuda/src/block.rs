@@ -3,7 +3,7 @@
 use crate::memory::{Address, Array};
 use crate::queue::{Kernel, Queue, Shape, arguments};
 use num_complex::Complex64;
-use planarem_linalg::{Block, DeviceResult, Matrix, MatrixView, Product};
+use planarem_linalg::{Block, DeviceResult, Matrix, Product};
 
 /// As in the kernels.
 const BLOCK_COLUMNS: usize = 4;
@@ -16,10 +16,6 @@ pub struct Columns {
     pub entries: Array<Complex64>,
     pub rows: usize,
     pub count: usize,
-}
-
-fn packed(matrix: &Matrix) -> Vec<Complex64> {
-    Vec::from_iter((0..matrix.ncols()).map(|column| matrix.col_as_slice(column))).concat()
 }
 
 impl Columns {
@@ -42,7 +38,8 @@ impl Columns {
     }
 
     pub fn write(&mut self, matrix: &Matrix) -> DeviceResult<()> {
-        self.entries.write(&packed(matrix))
+        self.entries
+            .write_parts(&Vec::from_iter((0..matrix.ncols()).map(|own| matrix.col_as_slice(own))))
     }
 
     /// The addresses of the columns of `blocks`, which are as long as these, and their number.
@@ -65,8 +62,11 @@ impl Block for Columns {
     }
 
     fn download(&self) -> DeviceResult<Matrix> {
-        let entries = self.entries.download()?;
-        Ok(MatrixView::from_column_major_slice(&entries, self.rows, self.count).to_owned())
+        let mut matrix = Matrix::zeros(self.rows, self.count);
+        let columns = matrix
+            .col_iter_mut()
+            .filter_map(|own| Some(own.try_as_col_major_mut()?.as_slice_mut()));
+        self.entries.read_parts(0, columns.collect()).map(|()| matrix)
     }
 
     fn add_scaled(&mut self, scale: f64, other: &Self) -> DeviceResult<()> {

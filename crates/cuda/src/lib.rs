@@ -1,4 +1,4 @@
-//! Internal to planarem: the GPU back end, and all of its `unsafe` code.
+//! Internal to planarem: the GPU back end.
 //!
 //! The CUDA libraries are loaded when a [`Gpu`] starts, and the kernels are compiled then, so the
 //! program builds and runs without them.
@@ -18,6 +18,7 @@ mod queue;
 mod scene;
 mod script;
 mod sparse;
+mod staging;
 mod term_factor;
 mod terms;
 #[cfg(feature = "yardsticks")]

@@ -2,6 +2,7 @@
 
 use crate::error::Checked;
 use crate::queue::Queue;
+use crate::staging;
 use bytemuck::{Pod, Zeroable};
 use cudarc::driver::sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
 use cudarc::driver::{CudaSlice, DevicePtr, result, sys};
@@ -58,24 +59,28 @@ impl<T: Pod> Array<T> {
 
     /// Overwrites the first values.
     pub fn write(&mut self, values: &[T]) -> DeviceResult<()> {
-        self.write_at(0, values)
+        self.write_parts(&[values])
     }
 
-    pub fn write_at(&mut self, first: usize, values: &[T]) -> DeviceResult<()> {
-        if values.is_empty() {
-            return Ok(());
-        }
-        let stream = self.bytes.stream().clone();
-        let mut own = self.bytes.slice_mut(first * size_of::<T>()..);
-        stream.memcpy_htod(bytemuck::cast_slice::<T, u8>(values), &mut own).checked()
+    pub fn write_parts(&mut self, parts: &[&[T]]) -> DeviceResult<()> {
+        assert!(parts.iter().map(|part| part.len()).sum::<usize>() <= self.len);
+        let parts = Vec::from_iter(parts.iter().map(|part| bytemuck::cast_slice(part)));
+        // SAFETY: the length is checked above.
+        unsafe { staging::upload(self.bytes.stream(), self.start.0, &parts) }
     }
 
-    /// Waits for the stream.
+    /// Fills `parts` with the values from `first` on.
+    pub fn read_parts(&self, first: usize, parts: Vec<&mut [T]>) -> DeviceResult<()> {
+        assert!(first + parts.iter().map(|part| part.len()).sum::<usize>() <= self.len);
+        let parts = parts.into_iter().map(bytemuck::cast_slice_mut).collect();
+        // SAFETY: the length is checked above.
+        unsafe { staging::download(self.bytes.stream(), self.at(first).0, parts) }
+    }
+
+    /// Waits for the stream, unless the range is empty.
     pub fn read(&self, range: std::ops::Range<usize>) -> DeviceResult<Vec<T>> {
-        let (mut values, stream) = (bytemuck::zeroed_vec::<T>(range.len()), self.bytes.stream());
-        let bytes = self.bytes.slice(range.start * size_of::<T>()..range.end * size_of::<T>());
-        stream.memcpy_dtoh(&bytes, bytemuck::cast_slice_mut::<T, u8>(&mut values)).checked()?;
-        stream.synchronize().checked().map(|()| values)
+        let mut values = bytemuck::zeroed_vec(range.len());
+        self.read_parts(range.start, vec![&mut values]).map(|()| values)
     }
 
     pub fn download(&self) -> DeviceResult<Vec<T>> {

@@ -3,13 +3,14 @@
 use crate::block::Columns;
 use crate::error::Checked;
 use crate::memory::Array;
+use crate::script::Script;
 use bytemuck::Pod;
 use cudarc::cublas::{CudaBlas, sys::cublasHandle_t};
 use cudarc::driver::{CudaFunction, CudaStream, DeviceRepr, LaunchConfig, PushKernelArg};
 use planarem_linalg::DeviceResult;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::VariantNames)]
+#[derive(Clone, Copy, PartialEq, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Kernel {
     InnerProducts,
@@ -60,6 +61,8 @@ pub struct Queue {
     pub stream: Arc<CudaStream>,
     kernels: Arc<[CudaFunction]>,
     blas: Arc<CudaBlas>,
+    /// Empty ones, since fresh memory would cost more than writing them.
+    pub scripts: Arc<Mutex<Vec<Script>>>,
 }
 
 /// Threads in all and threads in a block, along x and y.
@@ -122,7 +125,12 @@ pub(crate) use arguments;
 
 impl Queue {
     pub fn new(stream: Arc<CudaStream>, kernels: Arc<[CudaFunction]>) -> DeviceResult<Self> {
-        Ok(Self { blas: Arc::new(CudaBlas::new(stream.clone()).checked()?), stream, kernels })
+        Ok(Self {
+            blas: Arc::new(CudaBlas::new(stream.clone()).checked()?),
+            stream,
+            kernels,
+            scripts: Arc::default(),
+        })
     }
 
     /// # Safety

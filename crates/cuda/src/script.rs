@@ -16,17 +16,32 @@ const THIN_COLUMNS: usize = 8;
 const ROOT_SIZE: usize = 48;
 const POINT_COLUMNS: usize = 8;
 
+pub const KERNELS: [Kernel; 9] = [
+    Kernel::WideProducts,
+    Kernel::ThinProducts,
+    Kernel::GramMatrices,
+    Kernel::AddPanels,
+    Kernel::AddRows,
+    Kernel::FillNoise,
+    Kernel::InverseRoots,
+    Kernel::Interpolations,
+    Kernel::PointReactions,
+];
+
 /// A matrix by columns. It gets its memory once the tasks of its batch are known.
 pub struct DevicePanel {
     home: Arc<Home>,
     size: [usize; 2],
 }
 
+/// Each script has a count of its own, so that threads do not contend for one.
+pub type Share = Arc<Arc<Array<Complex64>>>;
+
 pub struct Home {
     /// Among the panels of its script.
     number: usize,
     /// An array that many share, and its first entry there.
-    pub place: OnceLock<(Arc<Array<Complex64>>, usize)>,
+    pub place: OnceLock<(Share, usize)>,
 }
 
 /// Where a step finds its numbers.
@@ -34,7 +49,7 @@ pub struct Home {
 pub enum Source {
     Placed(Address<Complex64>),
     /// A panel of this script, and an entry in it.
-    New([usize; 2]),
+    New([u32; 2]),
     /// Places among its words, and among its choices.
     Words(usize),
     Choices(usize),
@@ -42,19 +57,19 @@ pub enum Source {
 
 /// The rows and the columns of a matrix lie so many entries apart.
 #[derive(Clone, Copy)]
-pub struct View {
-    pub source: Source,
-    pub steps: [usize; 2],
+struct View {
+    source: Source,
+    steps: [usize; 2],
     size: [usize; 2],
 }
 
 pub struct Note {
-    pub wave: usize,
-    pub kernel: Kernel,
-    pub blocks: usize,
-    /// What it writes, and what it reads.
-    pub views: [View; 3],
-    pub sizes: [usize; 3],
+    /// Its wave times the number of kernels, and its kernel's number.
+    pub launch: u32,
+    pub blocks: u32,
+    /// What it writes and what it reads, each with the steps between its rows and between its columns.
+    pub operands: [(Source, [u32; 2]); 3],
+    pub sizes: [u32; 3],
     pub scale: f64,
 }
 
@@ -71,6 +86,8 @@ type Choice = (Arc<OnceLock<Vec<usize>>>, Range<usize>);
 #[derive(Default)]
 pub struct Script {
     pub notes: Vec<Note>,
+    /// By launch, the steps and their blocks.
+    pub counts: Vec<[usize; 2]>,
     pub panels: Vec<NewPanel>,
     /// What the steps bring from the host.
     pub words: Vec<u64>,
@@ -88,7 +105,7 @@ pub struct RowTerm {
 impl DevicePanel {
     pub fn within(array: Arc<Array<Complex64>>, first: usize, size: [usize; 2]) -> Self {
         assert!(first + size[0] * size[1] <= array.len);
-        Self { home: Arc::new(Home { number: 0, place: (array, first).into() }), size }
+        Self { home: Arc::new(Home { number: 0, place: (array.into(), first).into() }), size }
     }
 }
 
@@ -109,7 +126,7 @@ impl View {
         let (DevicePanel { home, .. }, first, steps) = part.located();
         let source = match home.place.get() {
             Some((array, own)) => Source::Placed(array.start.offset(own + first)),
-            None => Source::New([home.number, first]),
+            None => Source::New([home.number as u32, first as u32]),
         };
         Self { source, steps, size: part.size() }
     }
@@ -118,7 +135,7 @@ impl View {
         let Source::New([panel, first]) = self.source else {
             unreachable!("only new panels are cut")
         };
-        let first = first + rows.start * self.steps[0] + columns.start * self.steps[1];
+        let first = first + (rows.start * self.steps[0] + columns.start * self.steps[1]) as u32;
         Self { source: Source::New([panel, first]), size: [rows.len(), columns.len()], ..self }
     }
 
@@ -132,6 +149,15 @@ impl View {
 }
 
 impl Script {
+    /// It keeps its memory.
+    pub fn clear(&mut self) {
+        self.notes.clear();
+        self.counts.clear();
+        self.panels.clear();
+        self.words.clear();
+        self.choices.clear();
+    }
+
     fn note(
         &mut self,
         kernel: Kernel,
@@ -143,8 +169,9 @@ impl Script {
         if blocks == 0 {
             return;
         }
-        let new = views
-            .map(|view| if let Source::New([panel, _]) = view.source { Some(panel) } else { None });
+        let new = views.map(|view| {
+            if let Source::New([panel, _]) = view.source { Some(panel as usize) } else { None }
+        });
         let uses =
             || new.into_iter().zip([1, 0, 0]).filter_map(|(panel, writes)| Some((panel?, writes)));
         let wave =
@@ -154,7 +181,14 @@ impl Script {
                 *own = (*own).max(wave + 1);
             }
         }
-        self.notes.push(Note { wave, kernel, blocks, views, sizes, scale });
+        let launch = wave * KERNELS.len()
+            + KERNELS.iter().position(|&own| own == kernel).expect("it is listed");
+        self.counts.resize(self.counts.len().max(launch + 1), [0; 2]);
+        self.counts[launch] = [self.counts[launch][0] + 1, self.counts[launch][1] + blocks];
+        let operands = views.map(|view| (view.source, view.steps.map(|step| step as u32)));
+        let ([launch, blocks], sizes) =
+            ([launch, blocks].map(|own| own as u32), sizes.map(|own| own as u32));
+        self.notes.push(Note { launch, blocks, operands, sizes, scale });
     }
 
     fn entrywise(

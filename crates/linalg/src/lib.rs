@@ -7,6 +7,7 @@ mod block;
 mod dissection;
 mod gmres;
 mod host;
+mod huge_pages;
 mod interpolative;
 mod large;
 mod ldlt;
@@ -21,6 +22,7 @@ pub use block::{Block, DeviceError, DeviceResult, Operator, Product, with_offset
 pub use dissection::{Dissection, Rows};
 pub use gmres::{Cycle, gmres};
 pub use host::Host;
+pub use huge_pages::HugePages;
 pub use large::{PivotedLu, multiplied, multiply_add};
 pub use ldlt::{
     factor_single, factor_symmetric, mirror_upper, solve_symmetric, substitute, symmetric_product,

@@ -6,7 +6,7 @@ use planarem_geometry::segment::{length, vector};
 use planarem_geometry::{Point, Quad, Vector, spatial_order, turn_angle};
 use rayon::iter::Either;
 use rayon::prelude::*;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// Interior edges point to this side, so that on rectangles current counts toward +x and +y. It
 /// only sets the signs of the unknowns.
@@ -70,7 +70,7 @@ fn loops(edges: &[BoundaryEdge], mesh: &Mesh) -> Vec<Vec<BoundaryEdge>> {
     let ends = |edge: usize| mesh.segment(edges[edge].side);
     // Adding zero turns −0 into 0.
     let key = |point: Point| (point + 0.0).to_array().map(f64::to_bits);
-    let mut starting = HashMap::<_, Vec<usize>>::new();
+    let mut starting = FxHashMap::<_, Vec<usize>>::default();
     (0..edges.len()).for_each(|edge| starting.entry(key(ends(edge)[0])).or_default().push(edge));
     // Where metal touches at a point, the sharpest left turn stays on the same side of it.
     let next = |edge: usize| {
@@ -78,9 +78,11 @@ fn loops(edges: &[BoundaryEdge], mesh: &Mesh) -> Vec<Vec<BoundaryEdge>> {
         let candidates = starting.get(&key(ends(edge)[1]))?.iter().copied();
         candidates.max_by(|&a, &b| turn(a).total_cmp(&turn(b)))
     };
+    let next: Vec<_> =
+        (0..edges.len()).into_par_iter().with_min_len(EDGES_PER_TASK).map(next).collect();
     let mut is_taken = vec![false; edges.len()];
     let loop_from = |first: usize| {
-        let around = std::iter::successors(Some(first), |&edge| next(edge));
+        let around = std::iter::successors(Some(first), |&edge| next[edge]);
         let around = around.take_while(|&edge| !std::mem::replace(&mut is_taken[edge], true));
         around.map(|edge| edges[edge]).collect::<Vec<_>>()
     };

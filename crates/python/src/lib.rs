@@ -18,6 +18,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use waiting::interruptibly;
 
+#[global_allocator]
+static ALLOCATOR: planarem_linalg::HugePages = planarem_linalg::HugePages;
+
 #[pyfunction]
 fn load(py: Python, path: PathBuf) -> PyResult<String> {
     interruptibly(py, move |_| bindings::load(&path))

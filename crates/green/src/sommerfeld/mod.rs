@@ -14,10 +14,12 @@ pub(crate) use contour::Singularities;
 use contour::{Point, Rule, Wave, contour};
 use lanes::LANES;
 use num_complex::Complex64;
-use planarem_linalg::{Matrix, product};
+use planarem_linalg::{Matrix, MatrixView, multiplied};
+use rayon::prelude::*;
 use std::array::from_fn;
 
 const ZERO: Complex64 = Complex64::ZERO;
+const POINTS_PER_TASK: usize = 64;
 
 /// 4πρ·g at one distance; `spectral` takes kρ². Not finite if a Bessel function fails.
 pub(crate) fn at_distance<const N: usize>(
@@ -58,7 +60,7 @@ pub(crate) fn over_band<const N: usize>(
 /// [`over_band`] for many functions, by function and distance. The waves are evaluated once, and the sums
 /// are one product of matrices.
 pub(crate) fn many_over_band(
-    spectral: impl Fn(Complex64) -> Vec<Complex64>,
+    spectral: impl Fn(Complex64) -> Vec<Complex64> + Sync,
     singularities: Singularities,
     band: Band,
 ) -> Matrix {
@@ -77,11 +79,13 @@ pub(crate) fn many_over_band(
             (0..points.len()).for_each(|own| waves[(row, first + own)] = sums[own]);
         }
     }
-    let mut values = Matrix::new();
-    for (column, point) in points.iter().enumerate() {
-        let own = spectral(point.wavenumber.powi(2));
-        values.resize_with(own.len(), points.len(), |_, _| ZERO);
-        values.col_as_slice_mut(column).copy_from_slice(&own);
-    }
-    product(&values, &waves.transpose().to_owned())
+    let of_chunk = |(chunk, points): (usize, &[Point])| {
+        let values =
+            Vec::from_iter(points.iter().flat_map(|point| spectral(point.wavenumber.powi(2))));
+        let values =
+            MatrixView::from_column_major_slice(&values, values.len() / points.len(), points.len());
+        multiplied(values, waves.subcols(chunk * POINTS_PER_TASK, points.len()).transpose())
+    };
+    let parts: Vec<_> = points.par_chunks(POINTS_PER_TASK).enumerate().map(of_chunk).collect();
+    parts.into_iter().reduce(|sum, part| sum + part).expect("a contour has points")
 }

@@ -22,8 +22,9 @@ use std::ops::Range;
 pub const NEAR_RANGE: f64 = 2.61;
 const CLASSES_PER_TASK: usize = 4096;
 /// Cells are classified in at most this many batches, whatever the number of threads.
-const BATCHES: usize = 16;
+const BATCHES: usize = 64;
 const FEWEST_IN_BATCH: usize = 512;
+const PAIRS_IN_RUN: usize = 1024;
 /// A forecast samples so many cells, or fewer of a large mesh, against all.
 const SAMPLES: [usize; 2] = [61, 251];
 const SAMPLED_PAIRS: usize = 10_000_000;
@@ -331,13 +332,31 @@ impl Batch {
 }
 
 /// Every pair in both orders, as compressed rows. `classes` are those of each batch's kinds.
-fn rows(cells: usize, batches: &[Batch], classes: &[&mut [u32]]) -> (Vec<u32>, Vec<Neighbour>) {
+fn rows<'a>(
+    cells: usize,
+    batches: &'a [Batch],
+    classes: &'a [&mut [u32]],
+) -> (Vec<u32>, Vec<Neighbour>) {
     let length = cells.div_ceil(rayon::current_num_threads()).max(FEWEST_IN_BATCH);
-    // Each thread reads all pairs, and keeps those of its own rows.
+    let run = |(batch, classes): (&'a Batch, &'a &mut [u32])| {
+        batch.pairs.par_chunks(PAIRS_IN_RUN).map(|pairs| {
+            let cells =
+                pairs.iter().flat_map(|(test, source)| [*test as usize, source.cell as usize]);
+            (
+                pairs,
+                &**classes,
+                cells.fold([usize::MAX, 0], |[low, high], own| [low.min(own), high.max(own)]),
+            )
+        })
+    };
+    let runs: Vec<_> = batches.par_iter().zip(classes).flat_map(run).collect();
+    // Each thread reads the runs that reach its own rows.
     let each = |first: usize, add: &mut dyn FnMut(usize, Neighbour)| {
         let own = |cell: u32| (cell as usize).checked_sub(first).filter(|&row| row < length);
-        for (batch, classes) in batches.iter().zip(classes) {
-            for &(test, Neighbour { cell, code }) in &batch.pairs {
+        for &(pairs, classes, _) in
+            runs.iter().filter(|(.., [low, high])| *low < first + length && *high >= first)
+        {
+            for &(test, Neighbour { cell, code }) in pairs {
                 let code = || 8 * classes[code as usize / 8] + code % 8;
                 own(test).into_iter().for_each(|row| add(row, Neighbour { cell, code: code() }));
                 if let Some(row) = own(cell).filter(|_| cell != test) {

@@ -8,6 +8,7 @@ use crate::gauss;
 use crate::integrals::{Cell, Current};
 use planarem_geometry::segment::distance_between;
 use planarem_geometry::{Point, Rect, Segment, Vector, edges};
+use rayon::prelude::*;
 use std::ops::Range;
 
 /// The fraction of the field that the points across a strip may miss.
@@ -71,7 +72,9 @@ impl SemiInfiniteLine {
             let (along, mut least) = (span.map(|position| position * period), f64::INFINITY);
             for strip in placement.conductors() {
                 let own = Rect::from_intervals(0, along, strip.across);
-                least = observers.iter().map(|cell| own.distance(cell)).fold(least, f64::min);
+                let distances =
+                    observers.par_iter().with_min_len(8192).map(|cell| own.distance(cell));
+                least = distances.reduce(|| least, f64::min);
                 for side in edges(placement.corridor(strip, along).corners()) {
                     let gaps =
                         around.other_feeds.iter().map(|&other| distance_between(side, other));

@@ -5,6 +5,7 @@
 
 mod band;
 mod cell_fields;
+mod cuts;
 mod elimination;
 mod factors;
 mod far_field;

@@ -1,8 +1,10 @@
 //! Sorts the cells into nested clusters, and tells the near pairs of clusters from the far ones.
 
+use super::cuts::Cutter;
 use planarem_geometry::Rect;
 use planarem_linalg::BlockLayout;
 use planarem_mom::integrals::Element;
+use planarem_mom::parallel::split;
 use planarem_mom::{Basis, Model};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -10,11 +12,6 @@ use std::ops::Range;
 
 /// The most cells in a leaf. Each level holds twice as many as the one below.
 const LEAF_CELLS: usize = 64;
-/// A cut leaves at least this share of the cells on each side.
-const LEAST_SHARE: f64 = 0.3;
-/// A cut is chosen by the mean size of its sides, over that of the whole, and by this many times the
-/// functions that it severs, over the cells.
-const SEVERING_COST: f64 = 0.7;
 /// Two clusters are far when the gap between them is this many times the wider one. A larger gap would
 /// need fewer points in the skeletons, but more near blocks.
 pub const SEPARATION: f64 = 0.3;
@@ -49,7 +46,7 @@ pub struct Tree {
 }
 
 impl Bounds {
-    fn union(self, other: Self) -> Self {
+    pub fn union(self, other: Self) -> Self {
         let ([a, b], [c, d]) = (self.heights, other.heights);
         Self { plan: self.plan.union(other.plan), heights: [a.min(c), b.max(d)] }
     }
@@ -64,7 +61,7 @@ impl Bounds {
         self.plan.distance(&other.plan).hypot((a.max(c) - b.min(d)).max(0.0))
     }
 
-    fn middle(&self, axis: usize) -> f64 {
+    pub fn middle(&self, axis: usize) -> f64 {
         if axis < 2 { self.plan.center()[axis] } else { self.heights[0].midpoint(self.heights[1]) }
     }
 }
@@ -75,36 +72,35 @@ impl Tree {
             let profile = model.z_profiles[element.cell.z_profile as usize];
             Bounds { plan: element.quad().bounds(), heights: [profile.low, profile.high] }
         };
-        let bounds: Vec<_> = model.elements.iter().map(of_element).collect();
-        let cutter = Cutter { bounds: &bounds, joined: joined_cells(model) };
+        let bounds: Vec<_> = model.elements.par_iter().with_min_len(4096).map(of_element).collect();
+        let (cutter, mut orders) = Cutter::new(&bounds, &model.basis);
         let mut most = vec![LEAF_CELLS];
         while model.cells() > most[most.len() - 1] {
             most.push(2 * most[most.len() - 1]);
         }
-        let (mut order, mut levels) = (Vec::from_iter(0..bounds.len()), Vec::<Vec<Cluster>>::new());
+        let mut levels = Vec::<Vec<Cluster>>::new();
         let mut sizes = vec![model.cells()];
         for &most in most.iter().rev() {
-            let runs = planarem_mom::parallel::split(&mut order, sizes.iter().copied());
-            let parts: Vec<_> = runs.into_par_iter().map(|run| cutter.cut(run, most)).collect();
+            let [x, y, z] = orders.each_mut().map(|own| split(own, sizes.iter().copied()));
+            let parts: Vec<_> =
+                (x, y, z).into_par_iter().map(|runs| cutter.cut(runs.into(), most)).collect();
             let (mut level, mut first) = (Vec::new(), 0);
-            for (parent, sizes) in parts.iter().enumerate() {
+            for (parent, runs) in parts.iter().enumerate() {
                 if let Some(parents) = levels.last_mut() {
-                    parents[parent].children = level.len()..level.len() + sizes.len();
+                    parents[parent].children = level.len()..level.len() + runs.len();
                 }
-                for size in sizes {
+                for &(size, bounds) in runs {
                     let cells = first..first + size;
-                    let all = order[cells.clone()].iter().map(|&cell| bounds[cell]);
-                    let bounds =
-                        all.reduce(Bounds::union).expect("a cut leaves cells on each side");
                     let (children, near, far) = (0..0, Vec::new(), Vec::new());
                     level.push(Cluster { cells, children, parent, bounds, near, far });
                     first += size;
                 }
             }
-            sizes = parts.concat();
+            sizes = level.iter().map(|own| own.cells.len()).collect();
             levels.push(level);
         }
         levels.reverse();
+        let order = Vec::from_iter(orders[0].iter().map(|&cell| cell as usize));
         let [mut places, mut leaf_numbers] = [(); 2].map(|()| vec![0; order.len()]);
         for (number, leaf) in levels[0].iter().enumerate() {
             for place in leaf.cells.clone() {
@@ -175,78 +171,11 @@ impl Tree {
                         || linked[level].contains(&[index, other])
                 })
             };
-            let lists: Vec<(Vec<_>, Vec<_>)> = clusters.iter().enumerate().map(lists).collect();
+            let lists: Vec<(Vec<_>, Vec<_>)> =
+                clusters.par_iter().enumerate().with_min_len(64).map(lists).collect();
             for (cluster, lists) in self.levels[level].iter_mut().zip(lists) {
                 (cluster.near, cluster.far) = lists;
             }
         }
-    }
-}
-
-/// The ends of each basis function, as the later cells that each cell is joined to.
-fn joined_cells(model: &Model) -> Vec<Vec<usize>> {
-    let mut joined = vec![Vec::new(); model.cells()];
-    for halves in (0..model.unknowns()).map(|function| model.basis.function(function)) {
-        joined[halves[0].cell as usize].push(halves[halves.len() - 1].cell as usize);
-    }
-    joined
-}
-
-struct Cutter<'a> {
-    bounds: &'a [Bounds],
-    joined: Vec<Vec<usize>>,
-}
-
-impl Cutter<'_> {
-    /// Sorts `cells` into runs of at most `most`, and gives their lengths.
-    fn cut(&self, cells: &mut [usize], most: usize) -> Vec<usize> {
-        if cells.len() <= most {
-            return vec![cells.len()];
-        }
-        let cuts = (0..3)
-            .into_par_iter()
-            .with_min_len(if cells.len() > 4096 { 1 } else { 3 })
-            .map(|axis| self.cheapest(cells, axis));
-        let (_, count, sorted) = cuts.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are axes");
-        cells.copy_from_slice(&sorted);
-        let (low, high) = cells.split_at_mut(count);
-        <[_; 2]>::from(rayon::join(|| self.cut(low, most), || self.cut(high, most))).concat()
-    }
-
-    /// The best cut across an axis: its cost, the number of cells before it, and the cells in order.
-    fn cheapest(&self, cells: &[usize], axis: usize) -> (f64, usize, Vec<usize>) {
-        let mut sorted = cells.to_vec();
-        let key = |&cell: &usize| self.bounds[cell].middle(axis);
-        sorted.sort_by(|a, b| key(a).total_cmp(&key(b)));
-        let places: rustc_hash::FxHashMap<_, _> = sorted.iter().copied().zip(0_usize..).collect();
-        let mut steps = vec![0.0; cells.len() + 1];
-        for (place, &cell) in sorted.iter().enumerate() {
-            for &other in self.joined[cell].iter().filter_map(|other| places.get(other)) {
-                steps[place.min(other) + 1] += 1.0;
-                steps[place.max(other) + 1] -= 1.0;
-            }
-        }
-        let sizes = |cells: &mut dyn Iterator<Item = &usize>| -> Vec<f64> {
-            let grown = |all: &mut Bounds, &cell: &usize| {
-                *all = all.union(self.bounds[cell]);
-                Some(all.width().hypot(all.heights[1] - all.heights[0]))
-            };
-            let mut cells = cells.peekable();
-            let first = self.bounds[**cells.peek().expect("there are cells")];
-            cells.scan(first, grown).collect()
-        };
-        let (before, after) = (sizes(&mut sorted.iter()), sizes(&mut sorted.iter().rev()));
-        let (mut severed, mut best, all) = (0.0, (f64::INFINITY, cells.len() / 2), cells.len());
-        for (count, step) in steps[..all].iter().enumerate().skip(1) {
-            severed += step;
-            let share = count as f64 / all as f64;
-            let size = (share * before[count - 1] + (1.0 - share) * after[all - count - 1])
-                / before[all - 1];
-            let cost = size + SEVERING_COST * severed / all as f64;
-            if share.min(1.0 - share) >= LEAST_SHARE && cost < best.0 {
-                best = (cost, count);
-            }
-        }
-        (best.0, best.1, sorted)
     }
 }
