@@ -1,8 +1,8 @@
 // The steps of tasks on small matrices, as planarem-linalg's `Task` describes them. A launch takes many
-// steps of one kind, and each step has some blocks of 256 threads.
+// steps of one kind, and each step has some blocks of threads, 256 in each unless it says otherwise.
 
 // As on the host.
-const int PRODUCT_ROWS = 32, WIDE_COLUMNS = 32, THIN_COLUMNS = 8, ROOT_SIZE = 48, POINT_COLUMNS = 8;
+const int PRODUCT_ROWS = 32, WIDE_COLUMNS = 32, THIN_COLUMNS = 8, ROOT_SIZE = 48, POINT_COLUMNS = 8, INTERPOLATION_THREADS = 1024;
 
 struct Operand {
     Complex* start;
@@ -174,8 +174,8 @@ STEP_KERNEL(inverse_roots) {
 
 // The first of the largest values among a block's threads, with its place. Every thread gets it.
 __device__ inline void largest_of_block(double& value, unsigned& place) {
-    __shared__ double values[8];
-    __shared__ unsigned places[8];
+    __shared__ double values[INTERPOLATION_THREADS / 32];
+    __shared__ unsigned places[INTERPOLATION_THREADS / 32];
     for (int mask = 16; mask > 0; mask /= 2) {
         double other = __shfl_xor_sync(WHOLE_WARP, value, mask);
         unsigned its_place = __shfl_xor_sync(WHOLE_WARP, place, mask);
@@ -185,7 +185,7 @@ __device__ inline void largest_of_block(double& value, unsigned& place) {
     if (threadIdx.x % 32 == 0) values[threadIdx.x / 32] = value, places[threadIdx.x / 32] = place;
     __syncthreads();
     value = values[0], place = places[0];
-    for (int warp = 1; warp < 8; warp++) {
+    for (int warp = 1; warp < INTERPOLATION_THREADS / 32; warp++) {
         if (values[warp] > value) value = values[warp], place = places[warp];
     }
 }
@@ -198,24 +198,24 @@ __device__ inline int kind_of(Complex phase) {
 
 // One block for each Gram matrix, as planarem-linalg's `skeleton`. `a` has the rows' phases, that matrix, and room
 // for what is left of its diagonal and for the factor. `b` gets the number of rows chosen, and those.
-STEP_KERNEL(interpolations) {
+extern "C" __global__ void __launch_bounds__(INTERPOLATION_THREADS) interpolations(const Step* steps, Index count) {
     Step step = own_step(steps, count);
     Index size = step.rows, rank = 0;
     const Complex* phases = step.a.start;
     double *gram = (double*)(step.a.start + size), *left = gram + size * size, *lower = left + size, least = step.scale * step.scale;
     unsigned* chosen = (unsigned*)step.b.start + 1;
-    for (Index row = threadIdx.x; row < size; row += 256) left[row] = gram[row + row * size];
+    for (Index row = threadIdx.x; row < size; row += INTERPOLATION_THREADS) left[row] = gram[row + row * size];
     for (; rank < step.columns; rank++) {
         double square = 0.0;
         unsigned pivot = 0;
-        for (Index row = threadIdx.x; row < size; row += 256) {
+        for (Index row = threadIdx.x; row < size; row += INTERPOLATION_THREADS) {
             if (left[row] > square) square = left[row], pivot = row;
         }
         largest_of_block(square, pivot);
         if (rank == 0) least = fmax(least, 1e-14 * square);
         if (!(square > least)) break;
         if (threadIdx.x == 0) chosen[rank] = pivot;
-        for (Index row = threadIdx.x; row < size; row += 256) {
+        for (Index row = threadIdx.x; row < size; row += INTERPOLATION_THREADS) {
             double entry = kind_of(phases[row]) == kind_of(phases[pivot]) ? gram[max(row, (Index)pivot) + min(row, (Index)pivot) * size] : 0.0;
 #pragma unroll 8
             for (Index k = 0; k < rank; k++) entry -= lower[row + k * size] * lower[pivot + k * size];
@@ -226,9 +226,9 @@ STEP_KERNEL(interpolations) {
     if (threadIdx.x == 0) chosen[-1] = rank;
     __syncthreads();
     // The chosen rows' triangle is packed where the Gram matrix was.
-    for (Index place = threadIdx.x; place < rank * rank; place += 256) gram[place] = lower[chosen[place % rank] + place / rank * size];
+    for (Index place = threadIdx.x; place < rank * rank; place += INTERPOLATION_THREADS) gram[place] = lower[chosen[place % rank] + place / rank * size];
     __syncthreads();
-    for (Index row = threadIdx.x; row < size; row += 256) {
+    for (Index row = threadIdx.x; row < size; row += INTERPOLATION_THREADS) {
         for (Index k = rank - 1; k >= 0; k--) {
             double weight = lower[row + k * size];
 #pragma unroll 8

@@ -2,7 +2,7 @@
 
 use crate::block::Columns;
 use crate::memory::{Address, Array};
-use crate::queue::{Queue, Shape, arguments};
+use crate::queue::{Kernel, Queue, Shape, arguments};
 use crate::scene::{Scene, octaves};
 use crate::script::{DevicePanel, KERNELS, Note, Script, Source};
 use bytemuck::{Pod, Zeroable};
@@ -17,6 +17,8 @@ use std::sync::{Arc, PoisonError};
 /// A batch is noted in so many scripts at most, which threads write at once.
 const SCRIPTS: usize = 64;
 const FEWEST_IN_SCRIPT: usize = 16;
+/// As in the kernels.
+const INTERPOLATION_THREADS: usize = 1024;
 /// Scripts run together as long as the panels that do not outlive them have about this many entries.
 const SCRATCH_ENTRIES: usize = 1 << 25;
 
@@ -159,16 +161,14 @@ impl Queue {
         let steps = Array::<Step>::upload(self, &steps)?;
         for (kernel, own, blocks) in launches {
             let args = arguments![steps.at(own.start), own.len()];
-            let kt = std::env::var_os("KT").map(|_| {
-                self.wait().ok();
-                std::time::Instant::now()
-            });
+            let threads = if kernel == Kernel::Interpolations {
+                INTERPOLATION_THREADS
+            } else {
+                Shape::ROW_BLOCK
+            };
+            let shape = Shape { threads: [blocks * threads, 1], block: [threads, 1] };
             // SAFETY: a script checks each step's sizes against its panels, which are borrowed or in `Memory`.
-            unsafe { self.launch(kernel, Shape::rows(blocks * Shape::ROW_BLOCK, 1), &args) }?;
-            if let Some(t) = kt {
-                Queue::wait(self)?;
-                eprintln!("KT {} {} {blocks}", kernel as usize, t.elapsed().as_micros());
-            }
+            unsafe { self.launch(kernel, shape, &args) }?;
         }
         Ok(())
     }

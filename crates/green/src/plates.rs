@@ -87,7 +87,11 @@ pub fn stitch(
 ) -> Result<(), GreenError> {
     let lines = TransmissionLines::new(stack, frequency, profiles)?;
     let Some(k) = plate_wave(&lines) else { return Ok(()) };
-    let spectral = |radial_squared| kernels::of_all_pairs(&lines, radial_squared);
+    let spectral = |radial_squared| {
+        let mut all = Vec::new();
+        kernels::of_all_pairs(&lines, radial_squared, &mut all);
+        all
+    };
     let mut residues = residues(spectral, k * k, 1e-3 * k.norm_sqr()).into_iter();
     let bessel = |argument: Complex64| {
         complex_bessel::besselk_scaled(0.0, argument).unwrap_or(f64::NAN.into()) * (-argument).exp()

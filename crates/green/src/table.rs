@@ -39,7 +39,7 @@ pub fn tabulate(
     let lines = TransmissionLines::new(stack, frequency, profiles)?;
     let distances = &grid.nodes()[1..];
     let singularities = singularities(&lines, distances[distances.len() - 1])?;
-    let spectral = |radial_squared| kernels::of_all_pairs(&lines, radial_squared);
+    let spectral = |radial_squared, all: &mut _| kernels::of_all_pairs(&lines, radial_squared, all);
     let of_band = |band| sommerfeld::many_over_band(spectral, singularities, band);
     let bands: Vec<_> =
         Band::cover(distances).into_par_iter().with_max_len(1).map(of_band).collect();

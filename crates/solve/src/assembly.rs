@@ -2,9 +2,11 @@
 
 use crate::backend::{Backend, SparseMatrix, StoredMatrix};
 use crate::sparse::{Preconditioner, PreconditionerPattern, SparsePattern};
+use num_complex::Complex64;
 use planarem_linalg::{Block, DeviceResult, Matrix, Operator};
 use planarem_mom::Discretisation;
 use planarem_mom::integrals::{Current, Field, KernelTable, Reach, Sources};
+use rayon::prelude::*;
 use std::sync::Arc;
 
 /// Z as a solver applies it.
@@ -63,12 +65,17 @@ impl<'a, B: Backend> Assembly<'a, B> {
     fn with_sections<M: StoredMatrix<B::Block>>(
         &self,
         mut z: M,
-        place: impl Fn([usize; 2]) -> Option<usize>,
+        place: impl Fn([usize; 2]) -> Option<usize> + Sync,
     ) -> DeviceResult<M> {
         let block = &self.discretisation.section_matrix;
-        let entries = block.entries().zip(block.values(&self.table.impedances.sections));
-        let (places, values): (Vec<_>, Vec<_>) =
-            entries.filter_map(|(entry, value)| Some((place(entry)?, value))).unzip();
+        let (starts, all) = (block.starts(), block.values(&self.table.impedances.sections));
+        let of_row = |row: usize| {
+            let (entries, place) = (block.columns(row).iter().zip(&all[starts[row]..]), &place);
+            entries
+                .filter_map(move |(&column, &value)| Some((place([row, column as usize])?, value)))
+        };
+        let (places, values): (Vec<_>, Vec<Complex64>) =
+            (0..starts.len() - 1).into_par_iter().with_min_len(256).flat_map_iter(of_row).unzip();
         if !places.is_empty() {
             z.add(&places, &values)?;
         }

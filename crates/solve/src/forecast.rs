@@ -54,8 +54,10 @@ const MOST_TERMS: f64 = 64.0;
 /// For each byte of the terms and the factor, and for each entry of their products with the space.
 const STORED_SECONDS: f64 = 1.5e-9;
 const SPACE_SECONDS: f64 = 2e-9;
-/// For each unknown and frequency, the steps that grow the space one after another.
-const GROWTH_SECONDS: f64 = 7e-6;
+/// For each unknown and frequency, the steps that grow the space one after another. The first frequency takes as
+/// many as ten later ones.
+const GROWTH_SECONDS: f64 = 4.5e-6;
+const FIRST_GROWTH: f64 = 10.0;
 /// For each entry of the space, and for each term too.
 const SPACE_BYTES: [f64; 2] = [100.0, 12.0];
 
@@ -70,6 +72,14 @@ const BLOCK_BYTES: f64 = 22.0;
 /// For each unknown and column, and each solution that is kept.
 const SOLUTION_BYTES: f64 = 190.0;
 const MOST_SOLUTIONS: f64 = 26.0;
+
+/// On a GPU: the host's noting of the tasks, for each unknown, at the set-up and at each frequency; the waits
+/// for batches at each frequency; and how much slower small matrices are than a fill.
+const SCRIPT_SECONDS: f64 = 2e-5;
+const BATCH_SECONDS: f64 = 0.06;
+const BATCH_SLOWNESS: f64 = 2.0;
+/// Of what the CPU would take, the memory on the host and on the GPU.
+const BYTE_SHARES: [f64; 2] = [0.14, 1.2];
 
 /// Up to about this many unknowns a thread does better on a frequency of its own than in a team.
 const UNKNOWNS_PER_THREAD: usize = 1500;
@@ -197,7 +207,7 @@ impl CostModel {
             Method::Reduced => self.reduced(work, rates),
             Method::Hierarchical => {
                 team = team.min((self.model.unknowns() as f64 / UNKNOWNS_IN_TEAM).sqrt().max(2.0));
-                self.hierarchical(solves, rates)
+                self.hierarchical(solves, rates, work.gpu.is_some())
             }
         };
         let parts = [self.kernels(solves, method), self.feeds(solves), of_method];
@@ -308,7 +318,7 @@ impl CostModel {
             shared_bytes: unknowns * vectors * (SPACE_BYTES[0] + SPACE_BYTES[1] * terms),
             worker_bytes: COLUMN_BYTES * unknowns * drives,
             device_bytes: bytes,
-            serial_seconds: GROWTH_SECONDS * solves * unknowns,
+            serial_seconds: GROWTH_SECONDS * (FIRST_GROWTH + solves) * unknowns,
         };
         if let Some(gpu) = work.gpu {
             cost.serial_seconds += (flops + cost.fill_seconds * GPU_FLOPS_PER_CORE) / gpu.single;
@@ -320,19 +330,31 @@ impl CostModel {
         cost
     }
 
-    fn hierarchical(&self, solves: f64, rates: MeshRates) -> Cost {
+    fn hierarchical(&self, solves: f64, rates: MeshRates, is_on_gpu: bool) -> Cost {
         let [near, far] = self.tree().1.map(|count| count as f64);
         let (unknowns, columns) = (self.model.unknowns() as f64, self.model.columns() as f64);
         let [fill, factor, product] = BLOCK_SECONDS.map(|rate| rate * near);
         let each = TREE_SECONDS * unknowns + rates.far_seconds * far + product * columns;
         let solutions = SOLUTION_BYTES * columns * (solves + 2.0).min(MOST_SOLUTIONS);
+        let seconds = SKELETON_SECONDS * unknowns + solves.sqrt() * factor + solves * each;
+        let (shared_bytes, worker_bytes) =
+            ((SKELETON_BYTES + solutions) * unknowns, BLOCK_BYTES * near + rates.far_bytes * far);
+        if !is_on_gpu {
+            return Cost {
+                host_seconds: seconds,
+                fill_seconds: solves * fill,
+                shared_bytes,
+                worker_bytes,
+                ..Cost::default()
+            };
+        }
         Cost {
-            host_seconds: SKELETON_SECONDS * unknowns + solves.sqrt() * factor + solves * each,
-            fill_seconds: solves * fill,
-            shared_bytes: (SKELETON_BYTES + solutions) * unknowns,
-            worker_bytes: BLOCK_BYTES * near + rates.far_bytes * far,
-            device_bytes: COMPLEX_BYTES * near,
-            ..Cost::default()
+            host_seconds: SCRIPT_SECONDS * unknowns * (1.0 + solves),
+            fill_seconds: solves * fill + BATCH_SLOWNESS * seconds,
+            shared_bytes: BYTE_SHARES[0] * shared_bytes,
+            worker_bytes: BYTE_SHARES[0] * worker_bytes,
+            device_bytes: BYTE_SHARES[1] * (shared_bytes + worker_bytes),
+            serial_seconds: BATCH_SECONDS * solves,
         }
     }
 
@@ -351,7 +373,9 @@ impl CostModel {
     /// How many steps of a triangular solve and a product take as long as a factorisation.
     pub(crate) fn steps_per_factor(&self, method: Method, gpu: Option<Flops>) -> usize {
         match gpu {
-            _ if method == Method::Reduced => 8 + self.model.unknowns() / 400,
+            None if method == Method::Reduced => 8 + self.model.unknowns() / 400,
+            // Most of a step is still the host's.
+            Some(_) if method == Method::Reduced => 8,
             // A step on few columns is bound by memory, and costs as much as one on four.
             None => self.model.unknowns() / (16 * self.model.columns().max(4)),
             // A triangular solve is a long chain of small steps, which suits a GPU badly.

@@ -89,23 +89,23 @@ pub fn run(arguments: &Sweep) -> Result<(), Error> {
     let shared =
         Shared { input, project: &project, names, options, journals, layouts: Layouts::new() };
 
-    let small_jobs = AtomicUsize::new(1);
     let solve = |index| {
         let outcome = shared.solve(index, &variants[index]);
         say(&shared.report(index, &variants[index], &outcome));
-        if options.threads.is_none()
-            && outcome.as_ref().is_ok_and(|own| own.unknowns() <= SMALL_UNKNOWNS)
-        {
-            let room = (run::free_host_memory() / SMALL_BYTES) as usize;
-            small_jobs.store(rayon::current_num_threads().min(room).max(1), Ordering::Relaxed);
-        }
-        (table::rows(index, &variants[index], &outcome, heading.len()), outcome.err())
+        let is_small = outcome.as_ref().is_ok_and(|own| own.unknowns() <= SMALL_UNKNOWNS);
+        (is_small, (table::rows(index, &variants[index], &outcome, heading.len()), outcome.err()))
     };
     // Unless the user says, the first variant shows how many fit.
-    let mut finished = Vec::from_iter(arguments.jobs.is_none().then(|| solve(0)));
-    let (first, jobs) =
-        (finished.len(), arguments.jobs.map_or(small_jobs.load(Ordering::Relaxed), usize::from));
-    finished.extend(in_parallel(variants.len() - first, jobs, |index| solve(first + index)));
+    let (is_small, first) = arguments.jobs.is_none().then(|| solve(0)).unzip();
+    let jobs = match is_small == Some(true) && options.threads.is_none() {
+        true => rayon::current_num_threads()
+            .min((run::free_host_memory() / SMALL_BYTES) as usize)
+            .max(1),
+        false => arguments.jobs.map_or(1, usize::from),
+    };
+    let mut finished = Vec::from_iter(first);
+    let first = finished.len();
+    finished.extend(in_parallel(variants.len() - first, jobs, |index| solve(first + index).1));
     let failures: Vec<_> = finished.iter().filter_map(|(_, error)| error.as_ref()).collect();
     let solved = variants.len() - failures.len();
     // A table of nothing but errors must not replace an earlier one.

@@ -29,11 +29,14 @@ pub(crate) fn of_sheets(lines: &TransmissionLines, radial_squared: Complex64) ->
 
 /// For each of the [`profile_pairs`] in turn: g̃A and g̃V at kρ², and where it [`has_vertical`]
 /// currents also g̃Z and both g̃C.
-pub(crate) fn of_all_pairs(lines: &TransmissionLines, radial_squared: Complex64) -> Vec<Complex64> {
+pub(crate) fn of_all_pairs(
+    lines: &TransmissionLines,
+    radial_squared: Complex64,
+    all: &mut Vec<Complex64>,
+) {
     let solved = SolvedLines::new(lines, radial_squared);
     let spectrum = Spectrum::new(lines, &solved, radial_squared);
     let sources: Vec<_> = lines.spans.iter().map(|&span| spectrum.source(span)).collect();
-    let mut all = Vec::new();
     for pair @ [lower, upper] in profile_pairs(sources.len()) {
         let kernels = spectrum.with_ground_charges([&sources[lower], &sources[upper]]);
         all.extend([kernels.vector, kernels.scalar]);
@@ -41,7 +44,6 @@ pub(crate) fn of_all_pairs(lines: &TransmissionLines, radial_squared: Complex64)
             all.extend([kernels.vertical, kernels.coupling[0], kernels.coupling[1]]);
         }
     }
-    all
 }
 
 /// Whether either of two z-profiles can carry a vertical current.

@@ -14,12 +14,12 @@ pub(crate) use contour::Singularities;
 use contour::{Point, Rule, Wave, contour};
 use lanes::LANES;
 use num_complex::Complex64;
-use planarem_linalg::{Matrix, MatrixView, multiplied};
-use rayon::prelude::*;
+use planarem_linalg::{Matrix, MatrixView, multiply_add};
+
 use std::array::from_fn;
 
 const ZERO: Complex64 = Complex64::ZERO;
-const POINTS_PER_TASK: usize = 64;
+const POINTS_AT_ONCE: usize = 48;
 
 /// 4πρ·g at one distance; `spectral` takes kρ². Not finite if a Bessel function fails.
 pub(crate) fn at_distance<const N: usize>(
@@ -57,10 +57,11 @@ pub(crate) fn over_band<const N: usize>(
     sum.finish()
 }
 
-/// [`over_band`] for many functions, by function and distance. The waves are evaluated once, and the sums
+/// [`over_band`] for many functions, which `spectral` appends to a list; by function and distance.
+/// The waves are evaluated once, and the sums
 /// are one product of matrices.
 pub(crate) fn many_over_band(
-    spectral: impl Fn(Complex64) -> Vec<Complex64> + Sync,
+    spectral: impl Fn(Complex64, &mut Vec<Complex64>),
     singularities: Singularities,
     band: Band,
 ) -> Matrix {
@@ -79,13 +80,20 @@ pub(crate) fn many_over_band(
             (0..points.len()).for_each(|own| waves[(row, first + own)] = sums[own]);
         }
     }
-    let of_chunk = |(chunk, points): (usize, &[Point])| {
-        let values =
-            Vec::from_iter(points.iter().flat_map(|point| spectral(point.wavenumber.powi(2))));
+    // A few points at a time stay in the cache.
+    let (mut sums, mut values) = (Matrix::new(), Vec::new());
+    for (first, points) in (0..).step_by(POINTS_AT_ONCE).zip(points.chunks(POINTS_AT_ONCE)) {
+        values.clear();
+        points.iter().for_each(|point| spectral(point.wavenumber.powi(2), &mut values));
         let values =
             MatrixView::from_column_major_slice(&values, values.len() / points.len(), points.len());
-        multiplied(values, waves.subcols(chunk * POINTS_PER_TASK, points.len()).transpose())
-    };
-    let parts: Vec<_> = points.par_chunks(POINTS_PER_TASK).enumerate().map(of_chunk).collect();
-    parts.into_iter().reduce(|sum, part| sum + part).expect("a contour has points")
+        sums.resize_with(values.nrows(), band.count, |_, _| ZERO);
+        multiply_add(
+            sums.as_mut(),
+            Complex64::ONE,
+            values,
+            waves.subcols(first, points.len()).transpose(),
+        );
+    }
+    sums
 }

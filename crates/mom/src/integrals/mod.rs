@@ -115,20 +115,6 @@ impl Moments {
         }
     }
 
-    /// Adds a multiple of the moments of other parallel cells.
-    #[inline(always)]
-    pub fn add_parallel(&mut self, scale: Complex64, other: &Self) {
-        self.scalar += scale * other.scalar;
-        self.vector += scale * other.vector;
-        self.vertical += scale * other.vertical;
-        for i in 0..2 {
-            self.test_first[i] += scale * other.test_first[i];
-            self.source_first[i] += scale * other.source_first[i];
-            self.both_first[i] += scale * other.both_first[i];
-            self.z_charge[i] += scale * other.z_charge[i];
-        }
-    }
-
     /// The moments of the cells' mirror images along `axis`.
     #[inline(always)]
     pub fn mirrored(mut self, axis: usize) -> Self {

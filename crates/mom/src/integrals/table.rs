@@ -181,26 +181,26 @@ impl KernelTable {
         samples: Vec<Lanes>,
         impedances: Arc<MetalImpedances>,
     ) -> Self {
-        let of_table = |samples: &[Lanes], intervals: &mut [Interval]| {
-            vectorised!(for (index, interval) in intervals.iter_mut().enumerate() {
-                let stencil =
-                    grid.cardinals(index).iter().zip(&samples[grid.stencil_start(index)..]);
+        let nodes = grid.nodes().len();
+        let interval = |place: usize| {
+            vectorised!({
+                let (table, index) = (place / (nodes - 1), place % (nodes - 1));
+                let own = &samples[table * nodes + grid.stencil_start(index)..];
                 let (start, mut scale) = (grid.nodes()[index], 1.0);
                 let per_width = (grid.nodes()[index + 1] - start).recip();
-                for (power, coefficient) in interval.coefficients.iter_mut().enumerate() {
-                    for (cardinal, sample) in stencil.clone() {
+                let mut coefficients = [[0.0; 4]; STENCIL];
+                for (power, coefficient) in coefficients.iter_mut().enumerate() {
+                    for (cardinal, sample) in grid.cardinals(index).iter().zip(own) {
                         *coefficient = from_fn(|i| coefficient[i] + cardinal[power] * sample[i]);
                     }
                     (*coefficient, scale) =
                         (coefficient.map(|lane| scale * lane), scale * per_width);
                 }
-                interval.start = start;
+                Interval { coefficients, start, padding: [0.0; 3] }
             })
         };
-        let nodes = grid.nodes().len();
-        let mut intervals = bytemuck::zeroed_vec(samples.len() / nodes * (nodes - 1));
-        let tables = samples.par_chunks(nodes).zip(intervals.par_chunks_mut(nodes - 1));
-        tables.with_min_len(16).for_each(|(samples, intervals)| of_table(samples, intervals));
+        let places = (0..samples.len() / nodes * (nodes - 1)).into_par_iter();
+        let intervals = places.with_min_len(4096).map(interval).collect();
         Self {
             intervals_per_table: grid.nodes().len() - 1,
             grid,

@@ -54,9 +54,7 @@ pub fn parts(section: &CrossSection, theta: Complex64) -> Vec<[(usize, Complex64
 }
 
 impl Response {
-    fn new(line: &LineMoments, theta: Complex64, window: &Window) -> Self {
-        let section = &line.periodic.section;
-        let sides = line.one_sided([theta, -theta].map(|theta| window.weights(theta, false)));
+    fn new(section: &CrossSection, theta: Complex64, sides: [OneSided; 2]) -> Self {
         let (sources, tests) = (parts(section, theta), parts(section, -theta));
         let (unknowns, strips) = (sources.len(), section.strips.len());
         // The conductors whose total current is prescribed.
@@ -108,8 +106,13 @@ impl Interpolant {
             true => &[0.0, -1.0, 1.0],
             false => &[0.0, -1.0, 1.0, -FRAC_1_SQRT_2, FRAC_1_SQRT_2],
         };
-        let at = |point: &f64| Response::new(line, (center + point * radius).sqrt(), &window);
-        let responses: Vec<_> = points.par_iter().map(at).collect();
+        let thetas = Vec::from_iter(points.iter().map(|point| (center + point * radius).sqrt()));
+        let waves =
+            thetas.iter().flat_map(|&theta| [theta, -theta]).map(|own| window.weights(own, false));
+        let mut sides = line.one_sided(&Vec::from_iter(waves)).into_iter();
+        let sides = Vec::from_iter(std::iter::from_fn(|| Some([sides.next()?, sides.next()?])));
+        let at = |(&theta, sides)| Response::new(&line.periodic.section, theta, sides);
+        let responses: Vec<_> = thetas.par_iter().zip(sides).map(at).collect();
         let powers = |i: usize, power: usize| points[i].powi(power as i32).into();
         let cardinals = inverse(&Matrix::from_fn(points.len(), points.len(), powers));
         let count = responses[0].voltages.nrows();

@@ -9,11 +9,12 @@ use crate::gauss;
 use crate::integrals::{
     Cell, Current, Element, Field, HalfRooftop, KernelTable, Moments, NearPairs, PairMoments, Reach,
 };
-use crate::parallel::filled;
+
 use crate::vectorised;
 use num_complex::Complex64;
+use planarem_geometry::Vector;
 use planarem_green::RadialGrid;
-use planarem_linalg::Matrix;
+use planarem_linalg::{Matrix, MatrixView, multiplied};
 use rayon::prelude::*;
 
 #[derive(Clone)]
@@ -65,18 +66,14 @@ impl PeriodicLine {
             PairMoments { cells, near, near_moments: &near.evaluate(table, Reach::All), table };
         let is_flat = section.columns.iter().all(|c| c.cell.z_profile + c.cell.is_wall == 0);
         let width = self.section.columns.len();
-        let mut moments: Vec<Moments> = filled(self.cells.len() * width);
-        moments.par_chunks_mut(width).enumerate().with_min_len(256).for_each(|(test, row)| {
-            vectorised!({
-                for (source, moments) in row.iter_mut().enumerate() {
-                    *moments = if is_flat {
-                        reactions.moments::<true>(test, source)
-                    } else {
-                        reactions.moments::<false>(test, source)
-                    };
-                }
+        let of_pair = |pair: usize| {
+            vectorised!(match is_flat {
+                true => reactions.moments::<true>(pair / width, pair % width),
+                false => reactions.moments::<false>(pair / width, pair % width),
             })
-        });
+        };
+        let moments =
+            (0..self.cells.len() * width).into_par_iter().with_min_len(4096).map(of_pair).collect();
         // A section's current flows along the feed, so a unit current of both moments gives all of it.
         let unit = Current {
             zeroth: [Complex64::ONE, Complex64::ZERO],
@@ -95,23 +92,19 @@ impl PeriodicLine {
 
     /// Turns factors for the offsets 0, 1, 2, … into factors for the nodes. Offset zero is halved,
     /// since the sums outward and inward both hold it.
-    fn at_nodes<const N: usize>(
-        &self,
-        mut factors: impl Iterator<Item = [Complex64; N]>,
-    ) -> Vec<[Complex64; N]> {
-        let mut nodes = Vec::with_capacity(self.cells.len() / self.section.columns.len());
-        let mut weights = self.interpolation.iter();
+    fn at_nodes(&self, factors: &[Complex64], nodes: &mut [Complex64]) {
+        let (mut weights, mut factors, mut first) = (self.interpolation.iter(), factors.iter(), 0);
         for panel in &self.panels {
-            let first = nodes.len();
-            nodes.resize(first + panel.nodes.len(), [Complex64::ZERO; N]);
             for factor in factors.by_ref().take(panel.periods.len()) {
-                for (node, weight) in nodes[first..].iter_mut().zip(&mut weights) {
-                    node.iter_mut().zip(factor).for_each(|(sum, factor)| *sum += factor * weight);
+                for (node, weight) in
+                    nodes[first..][..panel.nodes.len()].iter_mut().zip(&mut weights)
+                {
+                    *node += factor * weight;
                 }
             }
+            first += panel.nodes.len();
         }
-        nodes[0] = nodes[0].map(|factor| factor / 2.0);
-        nodes
+        nodes[0] /= 2.0;
     }
 }
 
@@ -133,22 +126,20 @@ pub struct OneSided {
 }
 
 impl LineMoments<'_> {
-    /// For two waves, each given by its weights at the offsets 0, 1, 2, …
-    pub fn one_sided(&self, [first, second]: [Vec<Complex64>; 2]) -> [OneSided; 2] {
-        let factors = self.periodic.at_nodes(first.into_iter().zip(second).map(<[_; 2]>::from));
+    /// For each of some waves, given by its weights at the offsets 0, 1, 2, …
+    pub fn one_sided(&self, waves: &[Vec<Complex64>]) -> Vec<OneSided> {
         let section = &self.periodic.section;
         let width = section.columns.len();
-        let mut sums = vec![[Moments::default(); 2]; width * width];
-        let rows = sums.par_chunks_mut(width).enumerate().with_min_len(1 + 2048 / width);
-        rows.for_each(|(test, sums)| {
-            let by_node = factors.iter().zip(self.moments.chunks(width * width));
-            vectorised!(for (factors, block) in by_node {
-                for (sums, moments) in sums.iter_mut().zip(&block[test * width..]) {
-                    sums[0].add_parallel(factors[0], moments);
-                    sums[1].add_parallel(factors[1], moments);
-                }
-            })
-        });
+        let nodes = self.moments.len() / (width * width);
+        let mut factors = Matrix::zeros(nodes, waves.len());
+        for (wave, weights) in waves.iter().enumerate() {
+            self.periodic.at_nodes(weights, factors.col_as_slice_mut(wave));
+        }
+        let numbers: &[Complex64] = bytemuck::cast_slice(&self.moments);
+        let all = multiplied(
+            MatrixView::from_column_major_slice(numbers, numbers.len() / nodes, nodes),
+            factors.as_ref(),
+        );
         let [mean, difference, _]: Pattern =
             pattern(section.period, Complex64::ONE, Current::default());
         let carriers = section.exits.len();
@@ -159,14 +150,18 @@ impl LineMoments<'_> {
             along.into_iter().filter(|_| column < carriers).chain(across).collect()
         };
         let parts: Vec<_> = section.crossings.iter().enumerate().map(parts_of).collect();
-        [0, 1].map(|side| {
+        let of_wave = |wave: usize| {
+            let sums: &[Moments] = bytemuck::cast_slice(all.col_as_slice(wave));
             let mut reactions = Matrix::zeros(section.parts(), section.parts());
             // Down each column of the matrix in turn.
             for pair in (0..width).flat_map(|source| (source..sums.len()).step_by(width)) {
-                let (sums, own) = (&sums[pair], &self.of_sections[pair]);
+                // The cells are parallel.
+                let sums =
+                    Moments { turn: Vector::X, crossed_first: [Complex64::ZERO; 2], ..sums[pair] };
+                let own = &self.of_sections[pair];
                 for (column, source) in &parts[pair % width] {
                     let mut field = Field::default();
-                    sums[side].add_field(source, &mut field);
+                    sums.add_field(source, &mut field);
                     field.zeroth[0] += own.zeroth[0] * source.zeroth[0] / 2.0;
                     field.first[0] += own.first[0] * source.first[0] / 2.0;
                     for (row, test) in &parts[pair / width] {
@@ -174,8 +169,13 @@ impl LineMoments<'_> {
                     }
                 }
             }
-            let locality = sums.iter().map(|sums| [sums[side].vector, sums[side].both_first[0]]);
+            let locality = sums.iter().map(|sums| [sums.vector, sums.both_first[0]]);
             OneSided { reactions, locality: locality.collect() }
-        })
+        };
+        (0..waves.len())
+            .into_par_iter()
+            .with_min_len(1 + 1024 / (width * width))
+            .map(of_wave)
+            .collect()
     }
 }

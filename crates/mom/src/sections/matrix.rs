@@ -83,12 +83,6 @@ impl SectionMatrix {
         self.rows.get(row).map_or(&[], |(_, columns)| columns)
     }
 
-    /// The row and the column of each entry.
-    pub fn entries(&self) -> impl Iterator<Item = [usize; 2]> {
-        (0..self.rows.len())
-            .flat_map(|row| self.columns(row).iter().map(move |&column| [row, column as usize]))
-    }
-
     /// Where each row's entries start, and where the last one's end.
     pub fn starts(&self) -> Vec<usize> {
         starts(self.rows.iter().map(|(_, columns)| columns.len()))

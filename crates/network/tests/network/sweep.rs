@@ -34,14 +34,20 @@ pub fn run(
     batch: usize,
     sample: impl Fn(f64) -> Sample,
 ) -> Sweep {
-    let mut asked = Vec::new();
+    let (mut asked, mut counts) = (Vec::new(), Vec::new());
     let solve = |frequencies: &[f64]| {
         assert!(!frequencies.is_empty());
+        counts.push(frequencies.len());
         asked.extend_from_slice(frequencies);
         Ok::<_, ()>(frequencies.iter().map(|&f| sample(f)).collect())
     };
     let result = sweep(points, sampling, batch, solve).unwrap();
     assert_eq!(asked, result.solved);
+    // Without a fit, the rows that are left come at once.
+    assert!(
+        result.outcome != Outcome::Fitted || counts[1..].iter().all(|&count| count <= batch),
+        "{counts:?}"
+    );
     assert_eq!(asked.iter().map(|f| f.to_bits()).collect::<BTreeSet<_>>().len(), asked.len());
     assert!(
         asked

@@ -28,7 +28,7 @@ pub struct Galerkin {
 
 pub struct Solved {
     /// By function and drive.
-    amounts: Matrix,
+    pub amounts: Matrix,
     /// In the form that de-embedding takes: the outgoing waves drive nothing, and are given outright.
     pub schur_complement: Matrix,
     /// By drive and potential, in ohms.
@@ -188,11 +188,7 @@ impl Galerkin {
     }
 
     /// The space may have grown since. By drive, the coefficients of the functions and the divergence of the cells.
-    pub fn expanded(&self, space: &Space, Solved { amounts, .. }: &Solved) -> [Matrix; 2] {
-        self.on_mesh(space, amounts)
-    }
-
-    fn on_mesh(&self, space: &Space, amounts: &Matrix) -> [Matrix; 2] {
+    pub fn on_mesh(&self, space: &Space, amounts: &Matrix) -> [Matrix; 2] {
         [(&space.currents, &self.currents), (&space.charges, &self.charges)].map(|(all, own)| {
             mixed_product(all.columns.subcols(0, own.nrows()), product(own, amounts).as_ref())
         })

@@ -301,6 +301,15 @@ impl Reduced {
                 }
             }
 
+            if std::env::var_os("DBG").is_some() {
+                eprintln!(
+                    "DBG {:.1e} step {} worst {worst:.1e} res {residual:.1e} space {} f {:.1e}",
+                    own.sample.z.frequency,
+                    own.steps,
+                    space.currents.count(),
+                    factors.frequency
+                );
+            }
             reviews.push((worst, residual.sqrt()));
         }
         errors.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -340,7 +349,9 @@ impl Reduced {
         wants_currents: bool,
     ) -> DeviceResult<Option<Outcome>> {
         let (basis, space) = (&self.band.basis, &self.state.as_ref().expect("it was started").1);
-        if wants_currents || self.is_delicate(sample, &solved, &system.expanded(space, &solved)) {
+        if wants_currents
+            || self.is_delicate(sample, &solved, &system.on_mesh(space, &solved.amounts))
+        {
             system.correct(space, &solved, |[x, charges]| -> DeviceResult<_> {
                 let (mut currents, width) = (basis.currents(&x), x.ncols());
                 let divergences = charges.row_iter().flat_map(|row| row.iter());
@@ -357,7 +368,7 @@ impl Reduced {
             solved = system.solve();
         }
         let currents = wants_currents.then(|| {
-            system.expanded(space, &solved)[0].subrows(0, self.model.unknowns()).to_owned()
+            system.on_mesh(space, &solved.amounts)[0].subrows(0, self.model.unknowns()).to_owned()
         });
         let Solved { schur_complement, .. } = solved;
         Ok(schur_complement.is_all_finite().then_some(Outcome {

@@ -9,6 +9,8 @@ use planarem_mom::{Basis, Discretisation, vectorised};
 use rayon::prelude::*;
 use std::sync::Arc;
 
+const COLUMNS_PER_TASK: usize = 32;
+
 pub struct Surfaces {
     /// For each function: another, the impedance between them, and its share.
     squares: Vec<Vec<(u32, u32, f64)>>,
@@ -120,10 +122,18 @@ impl SurfaceMatrix {
 
     /// Uᵀ·S·X.
     pub fn projected(&self, u: RealView, x: RealView) -> Matrix {
-        let (parts, width) = (real_product(self.transposed_product(x).as_ref(), u), x.ncols());
-        Matrix::from_fn(u.ncols(), width, |i, j| {
-            Complex64::new(parts[(j, i)], parts[(width + j, i)])
-        })
+        let mut projected = Matrix::zeros(u.ncols(), x.ncols());
+        projected
+            .par_col_chunks_mut(COLUMNS_PER_TASK)
+            .zip(x.par_col_chunks(COLUMNS_PER_TASK))
+            .for_each(|(mut projected, x)| {
+                let (parts, width) =
+                    (real_product(self.transposed_product(x).as_ref(), u), x.ncols());
+                projected.copy_from(Matrix::from_fn(u.ncols(), width, |i, j| {
+                    Complex64::new(parts[(j, i)], parts[(width + j, i)])
+                }));
+            });
+        projected
     }
 
     /// S·X, for an X that is given by its parts.
