@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs the physics and field tests on the GPU back end. Without a GPU it says so, and ends with status 77.
+# Runs the GPU back end's own tests, and the physics and field tests on it.
+# Without a GPU it says so, and ends with status 77.
 #
 #   test_gpu.sh               build and run here
 #   test_gpu.sh build FOLDER  only build, into FOLDER, for a GPU machine that has no Rust
@@ -10,10 +11,10 @@ root=$(realpath "$(dirname "$0")/..")
 
 build() {
   local built name
-  built=$(cargo test --manifest-path "$root/Cargo.toml" --release --workspace --test physics --test fields \
+  built=$(cargo test --manifest-path "$root/Cargo.toml" --release --workspace --lib --test physics --test fields \
     --no-run --message-format json)
   mkdir -p "$1"
-  for name in physics fields; do
+  for name in planarem_cuda physics fields; do
     cp "$(sed -n 's/.*"executable":"\([^"]*\/'$name'-[^"]*\)".*/\1/p' <<<"$built")" "$1/$name"
   done
 }
@@ -30,6 +31,7 @@ run() {
   local tests
   tests=$(realpath "$1")
   cd "$root"
+  "$tests/planarem_cuda" --ignored
   "$tests/physics" --ignored gpu --test-threads 4 --nocapture
   PLANAREM_TEST_GPU=1 "$tests/fields" --test-threads 4 --nocapture
 }

@@ -23,8 +23,15 @@ struct __align__(2 * sizeof(Real)) ComplexOf {
 typedef ComplexOf<double> Complex;
 typedef ComplexOf<float> Single;
 
+// What is written for both precisions goes by its vectors in the plane: V is double2 or float2.
+template <class V> using RealOf = decltype(V::x);
+template <class V> using Number = ComplexOf<RealOf<V>>;
+template <class V> __device__ inline V as(double2 pair) { return {(RealOf<V>)pair.x, (RealOf<V>)pair.y}; }
+template <class V, class Real> __device__ inline Number<V> as(ComplexOf<Real> z) { return {(RealOf<V>)z.re, (RealOf<V>)z.im}; }
+
 // The result is valid in lane 0.
-__device__ inline Complex warp_sum(Complex value) {
+template <class Real>
+__device__ inline ComplexOf<Real> warp_sum(ComplexOf<Real> value) {
     for (int step = 16; step > 0; step /= 2) {
         value.re += __shfl_down_sync(WHOLE_WARP, value.re, step);
         value.im += __shfl_down_sync(WHOLE_WARP, value.im, step);

@@ -14,17 +14,30 @@ struct HalfRooftop {
     double divergence, zeroth[2], first[2], vertical;
 };
 
-
-
 // The vector kernel and the scalar kernel, in a horizontal table.
-struct Kernels {
-    Complex vector, scalar;
+template <class V>
+struct KernelsOf {
+    Number<V> vector, scalar;
 };
+
+typedef KernelsOf<double2> Kernels;
 
 struct __align__(32) Interval {
     Kernels coefficients[STENCIL];
     double start;
+    static constexpr double rate = 1.0;
 };
+
+// Its polynomials are in the distance times `rate`, since powers of metres would overflow.
+struct __align__(16) SingleInterval {
+    KernelsOf<float2> coefficients[STENCIL];
+    float start, rate;
+};
+
+static_assert(sizeof(SingleInterval) == 16 * (STENCIL + 1), "as the host counts it");
+
+template <class V> struct Precision { typedef Interval Table; };
+template <> struct Precision<float2> { typedef SingleInterval Table; };
 
 struct __align__(8) Neighbour {
     unsigned cell, code;
@@ -42,19 +55,27 @@ struct Class {
     double inverse_area;
 };
 
-struct Moments {
-    Complex scalar, vector, test_first[2], source_first[2], both_first[2], crossed_first[2], vertical, z_charge[2];
-    double2 turn;
+template <class V>
+struct MomentsOf {
+    Number<V> scalar, vector, test_first[2], source_first[2], both_first[2], crossed_first[2], vertical, z_charge[2];
+    V turn;
 };
 
-struct Current {
-    Complex divergence, zeroth[2], first[2], vertical;
+template <class V>
+struct CurrentOf {
+    Number<V> divergence, zeroth[2], first[2], vertical;
 };
 
-struct Field {
-    Complex potential, zeroth[2], first[2], vertical;
+template <class V>
+struct FieldOf {
+    Number<V> potential, zeroth[2], first[2], vertical;
 };
 
+typedef MomentsOf<double2> Moments;
+typedef CurrentOf<double2> Current;
+typedef FieldOf<double2> Field;
+
+// In single precision, `intervals` are `SingleInterval`s.
 struct Scene {
     const Cell* cells;
     const unsigned* function_starts;
@@ -69,20 +90,27 @@ struct Scene {
 };
 
 // The moments that currents along one axis need, on a Manhattan mesh.
+template <class V>
 struct AxisMoments {
-    Complex scalar, vector, test_first, source_first, both_first;
+    Number<V> scalar, vector, test_first, source_first, both_first;
 };
 
-__device__ inline double along(double2 pair, int axis) { return axis ? pair.y : pair.x; }
-__device__ inline double square(double2 pair) { return pair.x * pair.x + pair.y * pair.y; }
+template <class V> __device__ inline RealOf<V> along(V pair, int axis) { return axis ? pair.y : pair.x; }
+template <class V> __device__ inline RealOf<V> dot(V a, V b) { return a.x * b.x + a.y * b.y; }
+template <class V> __device__ inline RealOf<V> square(V pair) { return dot(pair, pair); }
+template <class V> __device__ inline V in_frame(V axis, V v) { return {dot(axis, v), axis.x * v.y - axis.y * v.x}; }
 
+template <class Real>
 struct Derivatives {
-    Complex value, radial, curvature;
+    ComplexOf<Real> value, radial, curvature;
 };
 
-// Of kernel = u/ρ, from the polynomial u whose coefficients lie two apart.
-__device__ inline Derivatives differentiate(const Complex* coefficients, double past, double inverse) {
-    Complex u = coefficients[2 * (STENCIL - 1)], du = u, half_ddu = u;
+// Of kernel = u/ρ, from the polynomial u in one `lane` of an interval.
+template <class Table, class Real>
+__device__ inline Derivatives<Real> differentiate(const Table& interval, int lane, Real distance, Real inverse) {
+    const ComplexOf<Real>* coefficients = &interval.coefficients[0].vector + lane;
+    Real rate = interval.rate, past = (distance - interval.start) * rate;
+    ComplexOf<Real> u = coefficients[2 * (STENCIL - 1)], du = u, half_ddu = u;
     u = u * past + coefficients[2 * (STENCIL - 2)];
 #pragma unroll
     for (int power = STENCIL - 3; power >= 0; power--) {
@@ -90,41 +118,60 @@ __device__ inline Derivatives differentiate(const Complex* coefficients, double 
         du = du * past + u;
         u = u * past + coefficients[2 * power];
     }
-    Complex value = u * inverse, radial = (du - value) * inverse;
-    return {value, radial, (half_ddu - radial) * (2.0 * inverse)};
+    ComplexOf<Real> value = u * inverse, radial = (du * rate - value) * inverse;
+    return {value, radial, (half_ddu * (rate * rate) - radial) * (2 * inverse)};
 }
 
-__device__ inline int locate(const Scene& scene, double distance) {
-    double2 octave = scene.octaves[(__double2hiint(1.0 + distance * scene.inverse_unit) >> 20) - 1023];
-    return (int)(distance * octave.x + octave.y);
+__device__ inline int octave_of(double scaled) { return (__double2hiint(1.0 + scaled) >> 20) - 1023; }
+__device__ inline int octave_of(float scaled) { return (__float_as_int(1.0f + scaled) >> 23) - 127; }
+
+// The interval at a distance, in the table with this `number`.
+template <class V>
+__device__ inline const auto* locate(const Scene& scene, Index number, RealOf<V> distance) {
+    V octave = as<V>(scene.octaves[octave_of(distance * (RealOf<V>)scene.inverse_unit)]);
+    return (const typename Precision<V>::Table*)scene.intervals + number * (scene.nodes - 1) + (int)(distance * octave.x + octave.y);
 }
 
-__device__ inline AxisMoments far_moments(const Scene& scene, const Cell& test, const Cell& source, double2 offset, int axis) {
-    double inverse = rsqrt(square(offset)), distance = square(offset) * inverse;
-    const Interval& interval = scene.intervals[locate(scene, distance)];
-    double past = distance - interval.start;
-    Derivatives vector = differentiate(&interval.coefficients[0].vector, past, inverse);
-    Derivatives scalar = differentiate(&interval.coefficients[0].scalar, past, inverse);
+// One thread for each interval.
+extern "C" __global__ void narrow_intervals(Scene scene, Index count, SingleInterval* narrow) {
+    if (thread_number() >= count) return;
+    const Interval& wide = scene.intervals[thread_number()];
+    SingleInterval own = {{}, (float)wide.start, (float)(1.0 / (wide.start + 1.0 / scene.inverse_unit))};
+    double scale = 1.0;
+    for (int power = 0; power < STENCIL; power++, scale /= own.rate) {
+        own.coefficients[power] = {as<float2>(wide.coefficients[power].vector * scale), as<float2>(wide.coefficients[power].scalar * scale)};
+    }
+    narrow[thread_number()] = own;
+}
 
-    double2 cosine = {offset.x * inverse, offset.y * inverse};
-    double spread_x = (test.size.x * test.size.x + source.size.x * source.size.x) * (1.0 / 24.0);
-    double spread_y = (test.size.y * test.size.y + source.size.y * source.size.y) * (1.0 / 24.0);
-    double lengthwise = spread_x * cosine.x * cosine.x + spread_y * cosine.y * cosine.y;
-    double sideways = (spread_x + spread_y - lengthwise) * inverse;
-    double a = along(test.size, axis), b = along(source.size, axis), own = along(cosine, axis);
-    Complex first = vector.radial * (own * (1.0 / 12.0));
-    Complex second = vector.curvature * (own * own) + vector.radial * ((1.0 - own * own) * inverse);
+template <class V>
+__device__ inline AxisMoments<V> far_moments(const Scene& scene, V test, V source, V offset, int axis) {
+    typedef RealOf<V> Real;
+    Real inverse = rsqrt(square(offset)), distance = square(offset) * inverse;
+    const auto& interval = *locate<V>(scene, 0, distance);
+    Derivatives<Real> vector = differentiate(interval, 0, distance, inverse), scalar = differentiate(interval, 1, distance, inverse);
+
+    V cosine = {offset.x * inverse, offset.y * inverse};
+    Real spread_x = (test.x * test.x + source.x * source.x) * Real(1.0 / 24.0);
+    Real spread_y = (test.y * test.y + source.y * source.y) * Real(1.0 / 24.0);
+    Real lengthwise = spread_x * cosine.x * cosine.x + spread_y * cosine.y * cosine.y;
+    Real sideways = (spread_x + spread_y - lengthwise) * inverse;
+    Real a = along(test, axis), b = along(source, axis), own = along(cosine, axis);
+    Number<V> first = vector.radial * (own * Real(1.0 / 12.0));
+    Number<V> second = vector.curvature * (own * own) + vector.radial * ((1 - own * own) * inverse);
     return {scalar.value + scalar.curvature * lengthwise + scalar.radial * sideways,
             vector.value + vector.curvature * lengthwise + vector.radial * sideways,
             first * a,
             first * -b,
-            second * (a * b * scene.first_moment_weight * (-1.0 / 144.0))};
+            second * (a * b * (Real)scene.first_moment_weight * Real(-1.0 / 144.0))};
 }
 
 // The host's list decides which pairs are near, so that rounding cannot make the two disagree.
-__device__ inline bool find_near(const Scene& scene, unsigned test, unsigned source, double2 offset, unsigned& code) {
-    double range = scene.near_range * scene.near_range * (square(scene.cells[test].size) + square(scene.cells[source].size));
-    if (square(offset) >= 1.001 * range) return false;
+template <class V>
+__device__ inline bool find_near(const Scene& scene, unsigned test, unsigned source, V offset, unsigned& code) {
+    RealOf<V> range = scene.near_range;
+    range *= range * (square(as<V>(scene.cells[test].size)) + square(as<V>(scene.cells[source].size)));
+    if (square(offset) >= 1.001f * range) return false;
     unsigned low = scene.neighbour_starts[test], high = scene.neighbour_starts[test + 1];
     while (low < high) {
         unsigned middle = low + (high - low) / 2;
@@ -135,108 +182,111 @@ __device__ inline bool find_near(const Scene& scene, unsigned test, unsigned sou
         else high = middle;
     }
     // A pair that was not wanted, as the CPU's panic.
-    if (square(offset) < 0.999 * range) __trap();
+    if (square(offset) < 0.999f * range) __trap();
     return false;
 }
 
-__device__ inline AxisMoments pair_moments(const Scene& scene, unsigned test, unsigned source, int axis) {
+template <class V>
+__device__ inline V offset_of(const Cell& test, const Cell& source) { return as<V>(double2{test.center.x - source.center.x, test.center.y - source.center.y}); }
+
+template <class V>
+__device__ inline AxisMoments<V> pair_moments(const Scene& scene, unsigned test, unsigned source, int axis) {
     const Cell &own = scene.cells[test], &other = scene.cells[source];
-    double2 offset = {own.center.x - other.center.x, own.center.y - other.center.y};
+    V offset = offset_of<V>(own, other);
     unsigned code;
     if (find_near(scene, test, source, offset, code)) {
         const Moments& moments = scene.near_moments[code / 8];
-        double sign = (code >> axis & 1) ? -1.0 : 1.0;
-        Complex first = moments.test_first[axis] * sign, second = moments.source_first[axis] * sign;
+        RealOf<V> sign = (code >> axis & 1) ? -1 : 1;
+        Number<V> first = as<V>(moments.test_first[axis]) * sign, second = as<V>(moments.source_first[axis]) * sign;
         bool swapped = code & 4;
-        return {moments.scalar, moments.vector, swapped ? second : first, swapped ? first : second, moments.both_first[axis]};
+        return {as<V>(moments.scalar), as<V>(moments.vector), swapped ? second : first, swapped ? first : second, as<V>(moments.both_first[axis])};
     }
-    return far_moments(scene, own, other, offset, axis);
+    return far_moments(scene, as<V>(own.size), as<V>(other.size), offset, axis);
 }
 
-__device__ inline double dot(double2 a, double2 b) { return a.x * b.x + a.y * b.y; }
-__device__ inline double2 in_frame(double2 axis, double2 v) { return {dot(axis, v), axis.x * v.y - axis.y * v.x}; }
-
+template <class V>
 struct View {
-    double2 arms[2];
-    double radial_arms[2], radial_variance, variance;
+    V arms[2];
+    RealOf<V> radial_arms[2], radial_variance, variance;
 };
 
-__device__ inline View view_of(const Cell& cell, double2 ray) {
-    double2 own = in_frame(cell.axis, ray), size = cell.size;
-    double skew = cell.skew == 0.0 ? 0.0 : cell.skew / (size.x * size.y);
-    double2 first = {size.x * (1.0 / 12.0), skew * size.y}, second = {skew * size.x, size.y * (1.0 / 12.0)};
-    double2 radial = {dot(first, own), dot(second, own)};
-    return {{first, second}, {radial.x, radial.y}, dot(radial, {size.x * own.x, size.y * own.y}), square(size) * (1.0 / 12.0)};
+template <class V>
+__device__ inline View<V> view_of(const Cell& cell, V ray) {
+    V own = in_frame(as<V>(cell.axis), ray), size = as<V>(cell.size);
+    RealOf<V> skew = cell.skew, twelfth = 1.0 / 12.0;
+    skew = skew == 0 ? 0 : skew / (size.x * size.y);
+    V first = {size.x * twelfth, skew * size.y}, second = {skew * size.x, size.y * twelfth};
+    V radial = {dot(first, own), dot(second, own)};
+    return {{first, second}, {radial.x, radial.y}, dot(radial, V{size.x * own.x, size.y * own.y}), square(size) * twelfth};
 }
 
-__device__ inline void set_far_moments(const Scene& scene, const Cell& test, const Cell& source, double2 offset, Moments& m) {
-    double inverse = rsqrt(square(offset)), distance = square(offset) * inverse;
-    double2 ray = {offset.x * inverse, offset.y * inverse};
-    View own = view_of(test, ray), other = view_of(source, ray);
-    double lengthwise = (own.radial_variance + other.radial_variance) / 2.0;
-    double sideways = ((own.variance + other.variance) / 2.0 - lengthwise) * inverse;
+template <class V>
+__device__ inline void set_far_moments(const Scene& scene, const Cell& test, const Cell& source, V offset, MomentsOf<V>& m) {
+    typedef RealOf<V> Real;
+    Real inverse = rsqrt(square(offset)), distance = square(offset) * inverse, weight = scene.first_moment_weight;
+    V ray = {offset.x * inverse, offset.y * inverse};
+    View<V> own = view_of(test, ray), other = view_of(source, ray);
+    Real lengthwise = (own.radial_variance + other.radial_variance) / 2;
+    Real sideways = ((own.variance + other.variance) / 2 - lengthwise) * inverse;
     unsigned lower = min(test.z_profile, source.z_profile), upper = max(test.z_profile, source.z_profile);
-    const Interval* interval = scene.intervals + (upper * (upper + 1) / 2 + lower) * (scene.nodes - 1) + locate(scene, distance);
-    double past = distance - interval->start;
-    auto zeroth = [=](Derivatives kernel) { return kernel.value + kernel.curvature * lengthwise + kernel.radial * sideways; };
+    const auto* interval = locate<V>(scene, upper * (upper + 1) / 2 + lower, distance);
+    auto of_kind = [&](int kind, int lane) { return differentiate(interval[kind * scene.profile_pairs * (scene.nodes - 1)], lane, distance, inverse); };
+    auto zeroth = [=](Derivatives<Real> kernel) { return kernel.value + kernel.curvature * lengthwise + kernel.radial * sideways; };
 
-    Derivatives vector = differentiate(&interval->coefficients[0].vector, past, inverse);
+    Derivatives<Real> vector = of_kind(0, 0);
     m.vector = zeroth(vector);
-    m.scalar = zeroth(differentiate(&interval->coefficients[0].scalar, past, inverse));
-    Complex across = vector.radial * (-inverse * scene.first_moment_weight);
-    Complex excess = (vector.radial * inverse - vector.curvature) * scene.first_moment_weight;
+    m.scalar = zeroth(of_kind(0, 1));
+    Number<V> across = vector.radial * (-inverse * weight), excess = (vector.radial * inverse - vector.curvature) * weight;
 #pragma unroll
     for (int k = 0; k < 2; k++) {
-        double2 arm = in_frame(m.turn, own.arms[k]);
+        V arm = in_frame(m.turn, own.arms[k]);
         m.test_first[k] = vector.radial * own.radial_arms[k];
         m.source_first[k] = vector.radial * -other.radial_arms[k];
         m.both_first[k] = excess * (own.radial_arms[k] * other.radial_arms[k]) + across * dot(arm, other.arms[k]);
         m.crossed_first[k] = excess * (own.radial_arms[k] * other.radial_arms[1 - k]) + across * dot(arm, other.arms[1 - k]);
     }
     if (test.is_wall | source.is_wall) {
-        Index step = scene.profile_pairs * (scene.nodes - 1);
-        m.vertical = zeroth(differentiate(&interval[step].coefficients[0].vector, past, inverse));
-        const Complex* z_charges = &interval[2 * step].coefficients[0].vector;
         int is_above = test.z_profile > source.z_profile;
-        m.z_charge[0] = zeroth(differentiate(z_charges + is_above, past, inverse));
-        m.z_charge[1] = zeroth(differentiate(z_charges + 1 - is_above, past, inverse));
+        m.vertical = zeroth(of_kind(1, 0));
+        m.z_charge[0] = zeroth(of_kind(2, is_above));
+        m.z_charge[1] = zeroth(of_kind(2, 1 - is_above));
     }
 }
 
 // Adds the fields of `currents` on the cell `source` to those on the cell `test`, in any scene.
-template <int COUNT>
-__device__ inline void add_fields(const Scene& scene, unsigned test, unsigned source, const Current* currents, Field* fields) {
+template <int COUNT, class V>
+__device__ inline void add_fields(const Scene& scene, unsigned test, unsigned source, const CurrentOf<V>* currents, FieldOf<V>* fields) {
     const Cell &own = scene.cells[test], &other = scene.cells[source];
-    double2 offset = {own.center.x - other.center.x, own.center.y - other.center.y};
-    Moments m = {};
-    m.turn = in_frame(own.axis, other.axis);
+    V offset = offset_of<V>(own, other);
+    MomentsOf<V> m = {};
+    m.turn = in_frame(as<V>(own.axis), as<V>(other.axis));
     unsigned code;
     if (find_near(scene, test, source, offset, code)) {
         const Moments& near = scene.near_moments[code / 8];
         int swapped = code >> 2 & 1;
-        m.scalar = near.scalar, m.vector = near.vector, m.vertical = near.vertical;
+        m.scalar = as<V>(near.scalar), m.vector = as<V>(near.vector), m.vertical = as<V>(near.vertical);
 #pragma unroll
         for (int k = 0; k < 2; k++) {
-            double sign = (code >> k & 1) ? -1.0 : 1.0;
-            m.test_first[k] = (swapped ? near.source_first : near.test_first)[k] * sign;
-            m.source_first[k] = (swapped ? near.test_first : near.source_first)[k] * sign;
-            m.both_first[k] = near.both_first[k];
-            m.crossed_first[k] = near.crossed_first[k ^ swapped] * ((code ^ code >> 1) & 1 ? -1.0 : 1.0);
-            m.z_charge[k] = near.z_charge[k ^ swapped];
+            RealOf<V> sign = (code >> k & 1) ? -1 : 1;
+            m.test_first[k] = as<V>((swapped ? near.source_first : near.test_first)[k]) * sign;
+            m.source_first[k] = as<V>((swapped ? near.test_first : near.source_first)[k]) * sign;
+            m.both_first[k] = as<V>(near.both_first[k]);
+            m.crossed_first[k] = as<V>(near.crossed_first[k ^ swapped]) * RealOf<V>((code ^ code >> 1) & 1 ? -1 : 1);
+            m.z_charge[k] = as<V>(near.z_charge[k ^ swapped]);
         }
     } else {
         set_far_moments(scene, own, other, offset, m);
     }
 #pragma unroll
     for (int f = 0; f < COUNT; f++) {
-        const Current& current = currents[f];
+        const CurrentOf<V>& current = currents[f];
         fields[f].potential += m.scalar * current.divergence + m.z_charge[1] * current.vertical;
         fields[f].vertical += m.z_charge[0] * current.divergence + m.vertical * current.vertical;
 #pragma unroll
         for (int pair = 0; pair < 4; pair++) {
             int k = pair / 2, l = pair % 2;
-            double cosine = k == l ? m.turn.x : k ? m.turn.y : -m.turn.y;
-            Complex zeroth = current.zeroth[l] * cosine, first = current.first[l] * cosine;
+            RealOf<V> cosine = k == l ? m.turn.x : k ? m.turn.y : -m.turn.y;
+            Number<V> zeroth = current.zeroth[l] * cosine, first = current.first[l] * cosine;
             fields[f].zeroth[k] += m.vector * zeroth + m.source_first[l] * first;
             fields[f].first[k] += m.test_first[k] * zeroth + (k == l ? m.both_first[k] : m.crossed_first[k]) * first;
         }

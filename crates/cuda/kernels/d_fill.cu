@@ -15,7 +15,7 @@ __device__ inline bool is_within(const Cell& a, const Cell& b, double range) {
 
 __device__ inline Complex manhattan_reaction(const Scene& scene, const HalfRooftop& test, const HalfRooftop& source) {
     int axis = source.axis;
-    AxisMoments m = pair_moments(scene, test.cell, source.cell, axis);
+    AxisMoments<double2> m = pair_moments<double2>(scene, test.cell, source.cell, axis);
     double zeroth = test.zeroth[axis], first = test.first[axis];
     return m.scalar * (test.divergence * source.divergence) + (m.vector * zeroth + m.test_first * first) * source.zeroth[axis] +
            (m.source_first * zeroth + m.both_first * first) * source.first[axis];
@@ -75,19 +75,19 @@ __device__ inline void fill_rectangles(const Scene& scene, const Index* blocks, 
 }
 
 // One warp for each observer and each FIELD_FUNCTIONS functions.
-template <bool MANHATTAN>
-__device__ inline void sum_fields(const Scene& scene, Index observers, const unsigned* sources, Index source_count, const Current* currents, Index functions, Field* results) {
+template <bool MANHATTAN, class V>
+__device__ inline void sum_fields(const Scene& scene, Index observers, const unsigned* sources, Index source_count, const CurrentOf<V>* currents, Index functions, Field* results) {
     Index observer = thread_number() / 32, first = (Index)blockIdx.y * FIELD_FUNCTIONS;
     if (observer >= observers) return;
-    Field sums[FIELD_FUNCTIONS] = {};
+    FieldOf<V> sums[FIELD_FUNCTIONS] = {};
     for (Index source = threadIdx.x % 32; source < source_count; source += 32) {
-        Current own[FIELD_FUNCTIONS];
+        CurrentOf<V> own[FIELD_FUNCTIONS];
 #pragma unroll
         for (int f = 0; f < FIELD_FUNCTIONS; f++) own[f] = currents[source * functions + min(first + f, functions - 1)];
         if (!MANHATTAN) add_fields<FIELD_FUNCTIONS>(scene, observer, sources[source], own, sums);
 #pragma unroll
         for (int axis = 0; MANHATTAN && axis < 2; axis++) {
-            AxisMoments m = pair_moments(scene, observer, sources[source], axis);
+            AxisMoments<V> m = pair_moments<V>(scene, observer, sources[source], axis);
 #pragma unroll
             for (int f = 0; f < FIELD_FUNCTIONS; f++) {
                 if (axis == 0) sums[f].potential += m.scalar * own[f].divergence;
@@ -98,10 +98,11 @@ __device__ inline void sum_fields(const Scene& scene, Index observers, const uns
     }
 #pragma unroll
     for (int f = 0; f < FIELD_FUNCTIONS; f++) {
-        Field total = {warp_sum(sums[f].potential),
-                         {warp_sum(sums[f].zeroth[0]), warp_sum(sums[f].zeroth[1])},
-                         {warp_sum(sums[f].first[0]), warp_sum(sums[f].first[1])},
-                         MANHATTAN ? Complex{} : warp_sum(sums[f].vertical)};
+        auto of_warp = [](Number<V> own) { return as<double2>(warp_sum(own)); };
+        Field total = {of_warp(sums[f].potential),
+                       {of_warp(sums[f].zeroth[0]), of_warp(sums[f].zeroth[1])},
+                       {of_warp(sums[f].first[0]), of_warp(sums[f].first[1])},
+                       MANHATTAN ? Complex{} : of_warp(sums[f].vertical)};
         if (threadIdx.x % 32 == 0 && first + f < functions) results[observer * functions + first + f] = total;
     }
 }
@@ -120,6 +121,11 @@ __device__ inline void sum_fields(const Scene& scene, Index observers, const uns
     }                                                                                                                  \
     extern "C" __global__ void fields##SUFFIX(Scene scene, Index observers, const unsigned* sources, Index count,      \
                                               const Current* currents, Index functions, Field* results) {              \
+        sum_fields<MANHATTAN>(scene, observers, sources, count, currents, functions, results);                         \
+    }                                                                                                                  \
+    extern "C" __global__ void single_fields##SUFFIX(Scene scene, Index observers, const unsigned* sources,            \
+                                                     Index count, const CurrentOf<float2>* currents, Index functions,  \
+                                                     Field* results) {                                                 \
         sum_fields<MANHATTAN>(scene, observers, sources, count, currents, functions, results);                         \
     }
 

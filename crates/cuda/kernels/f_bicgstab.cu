@@ -105,5 +105,5 @@ extern "C" __global__ void update_solution(Index size, const Sums* now, Sums* ne
         residual[i] = left;
         dot = conjugate(shadow[i]) * left;
     }
-    add_warps(&next[column].residual, warp_sum(dot), warp_sum({square(left), 0.0}).re);
+    add_warps(&next[column].residual, warp_sum(dot), warp_sum(Complex{square(left), 0.0}).re);
 }

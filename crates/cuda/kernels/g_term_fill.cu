@@ -26,23 +26,6 @@ __device__ inline void add_terms(float* sums, float scale, const Terms& terms) {
     }
 }
 
-__device__ inline float2 single(double2 pair) { return {(float)pair.x, (float)pair.y}; }
-__device__ inline float dot(float2 a, float2 b) { return a.x * b.x + a.y * b.y; }
-__device__ inline float2 in_frame(float2 axis, float2 v) { return {dot(axis, v), axis.x * v.y - axis.y * v.x}; }
-
-struct SingleView {
-    float2 arms[2];
-    float radial_arms[2], radial_variance, variance;
-};
-
-__device__ inline SingleView single_view(const Cell& cell, float2 ray) {
-    float2 own = in_frame(single(cell.axis), ray), size = single(cell.size);
-    float skew = (float)cell.skew / (size.x * size.y);
-    float2 first = {size.x * (1.0f / 12.0f), skew * size.y}, second = {skew * size.x, size.y * (1.0f / 12.0f)};
-    float2 radial = {dot(first, own), dot(second, own)};
-    return {{first, second}, {radial.x, radial.y}, dot(radial, float2{size.x * own.x, size.y * own.y}), dot(size, size) * (1.0f / 12.0f)};
-}
-
 // What multiplies each moment of gA, by the test cell's 1, ξ₀ and ξ₁ and by the source's, and the means of the other kernels.
 struct Shares {
     float horizontal[3][3], others[3];
@@ -84,22 +67,18 @@ __device__ inline void add_far(const Terms* polynomial, float position, float wi
 
 __device__ inline void add_pair(const Scene& scene, const TermTable& table, unsigned test, unsigned source, float2 turn, const Shares& shares, float* sums) {
     const Cell &a = scene.cells[test], &b = scene.cells[source];
-    double2 exact = {a.center.x - b.center.x, a.center.y - b.center.y};
-    float2 offset = single(exact), sizes[2] = {single(a.size), single(b.size)};
-    float range = (float)scene.near_range, squared = dot(offset, offset);
+    float2 offset = offset_of<float2>(a, b);
     unsigned code;
-    if (squared < 1.01f * range * range * (dot(sizes[0], sizes[0]) + dot(sizes[1], sizes[1])) && find_near(scene, test, source, exact, code)) {
-        return add_near(table, code, shares, sums);
-    }
-    float distance = sqrtf(squared), inverse = 1.0f / distance, cube = inverse * inverse * inverse;
+    if (find_near(scene, test, source, offset, code)) return add_near(table, code, shares, sums);
+    float distance = sqrtf(square(offset)), inverse = 1.0f / distance, cube = inverse * inverse * inverse;
     float2 ray = {offset.x * inverse, offset.y * inverse};
-    float2 octave = single(scene.octaves[(__float_as_int(1.0f + distance * (float)scene.inverse_unit) >> 23) - 127]);
+    float2 octave = as<float2>(scene.octaves[octave_of(distance * (float)scene.inverse_unit)]);
     float position = distance * octave.x + octave.y, widths = distance * octave.x;
     int interval = (int)position;
     unsigned lower = min(a.z_profile, b.z_profile), upper = max(a.z_profile, b.z_profile);
     const Terms* polynomial = table.polynomials + STENCIL * ((upper * (upper + 1) / 2 + lower) * table.kernels * table.nodes + interval);
 
-    SingleView own = single_view(a, ray), other = single_view(b, ray);
+    View<float2> own = view_of(a, ray), other = view_of(b, ray);
     float lengthwise = own.radial_variance + other.radial_variance;
     float3 mean = {inverse, (own.variance + other.variance - lengthwise) * cube / 2.0f, lengthwise * cube / 2.0f};
     float3 scales = {mean.x * shares.horizontal[0][0], mean.y * shares.horizontal[0][0], mean.z * shares.horizontal[0][0]};
@@ -124,7 +103,7 @@ __device__ inline void add_pair(const Scene& scene, const TermTable& table, unsi
 template <bool CHARGES>
 __device__ inline void add_halves(const Scene& scene, const TermTable& table, const HalfRooftop& test, const HalfRooftop& source, float sign, float* sums) {
     const Cell &a = scene.cells[test.cell], &b = scene.cells[source.cell];
-    float2 turn = in_frame(single(a.axis), single(b.axis));
+    float2 turn = in_frame(as<float2>(a.axis), as<float2>(b.axis));
     Shares shares = {};
     if (CHARGES) shares.horizontal[0][0] = sign;
 #pragma unroll

@@ -248,8 +248,7 @@ __device__ inline Complex point_reaction(const PointTable& table, PointSource te
     bool is_second = is_mixed ? (test.carrier == VERTICAL ? test : source).z_profile > lower : test.carrier == CHARGE;
     double distance = fmin(fmax(shrink * sqrt(square(double2{test.x - source.x, test.y - source.y})), table.least), table.most);
     Index number = kind * table.scene.profile_pairs + upper * (upper + 1) / 2 + lower;
-    const Interval& interval = table.scene.intervals[number * (table.scene.nodes - 1) + locate(table.scene, distance)];
-    return differentiate(&interval.coefficients[0].vector + is_second, distance - interval.start, 1.0 / distance).value;
+    return differentiate(*locate<double2>(table.scene, number, distance), is_second, distance, 1.0 / distance).value;
 }
 
 // A warp for each column. `a` has the points of the rows and of the columns, and then any samplings.

@@ -5,7 +5,7 @@ use crate::block::{Columns, add_at};
 use crate::ldlt::Symmetric;
 use crate::memory::{Array, Resident};
 use crate::queue::{Kernel, Queue, Shape, arguments};
-use crate::scene::{Geometry, Reactions};
+use crate::scene::{Geometry, Reactions, Scene};
 use crate::script::DevicePanel;
 use crate::sparse::{CompressedRows, DevicePattern};
 use num_complex::Complex64;
@@ -28,6 +28,29 @@ pub struct GpuBackend {
 impl GpuBackend {
     pub(crate) fn new(queue: Queue, geometry: Arc<Geometry>) -> Self {
         Self { queue, patterns: Resident::new(), geometry }
+    }
+
+    /// # Safety
+    /// The scene and the sources' `currents` are in the kernel's precision.
+    unsafe fn sum_fields(
+        &self,
+        kernel: Kernel,
+        scene: Scene,
+        sources: Sources,
+        currents: &[impl bytemuck::Pod],
+        observers: usize,
+    ) -> DeviceResult<Vec<Field>> {
+        let (queue, all) = (&self.queue, self.geometry.host.cells.len());
+        assert!(observers <= all && sources.cells.iter().all(|&cell| (cell as usize) < all));
+        let (count, functions) = (sources.cells.len(), sources.functions());
+        let (cells, currents) =
+            (Array::upload(queue, sources.cells)?, Array::upload(queue, currents)?);
+        let fields = Array::uninitialised(queue, observers * functions)?;
+        let shape = Shape::rows(32 * observers, functions.div_ceil(FIELD_FUNCTIONS));
+        let args = arguments![scene, observers, cells, count, currents, functions, fields];
+        // SAFETY: the cells are checked above, and the arrays are sized here.
+        unsafe { queue.launch(kernel, shape, &args) }?;
+        fields.download()
     }
 
     fn either(&self, manhattan: Kernel, general: Kernel) -> Kernel {
@@ -60,19 +83,25 @@ impl Backend for GpuBackend {
         sources: Sources,
         observers: usize,
     ) -> DeviceResult<Vec<Field>> {
-        let (queue, all) = (&self.queue, self.geometry.host.cells.len());
-        assert!(observers <= all && sources.cells.iter().all(|&cell| (cell as usize) < all));
-        let (count, functions) = (sources.cells.len(), sources.functions());
-        let (cells, currents) =
-            (Array::upload(queue, sources.cells)?, Array::upload(queue, sources.currents)?);
-        let fields = Array::uninitialised(queue, observers * functions)?;
         let kernel = self.either(Kernel::FieldsManhattan, Kernel::Fields);
-        let shape = Shape::rows(32 * observers, functions.div_ceil(FIELD_FUNCTIONS));
-        let args =
-            arguments![reactions.scene, observers, cells, count, currents, functions, fields];
-        // SAFETY: the cells are checked above, and the arrays are sized here.
-        unsafe { queue.launch(kernel, shape, &args) }?;
-        fields.download()
+        // SAFETY: both are in double precision.
+        unsafe { self.sum_fields(kernel, reactions.scene, sources, sources.currents, observers) }
+    }
+
+    fn single_fields(
+        &self,
+        reactions: &Reactions,
+        sources: Sources,
+        observers: usize,
+    ) -> DeviceResult<Vec<Field>> {
+        let (kernel, (scene, _intervals)) = (
+            self.either(Kernel::SingleFieldsManhattan, Kernel::SingleFields),
+            reactions.narrowed(&self.queue)?,
+        );
+        let parts: &[f64] = bytemuck::cast_slice(sources.currents);
+        let currents = Vec::from_iter(parts.iter().map(|&part| part as f32));
+        // SAFETY: both are in single precision.
+        unsafe { self.sum_fields(kernel, scene, sources, &currents, observers) }
     }
 
     fn dense(&self, reactions: &Reactions, earlier: Option<Symmetric>) -> DeviceResult<Symmetric> {

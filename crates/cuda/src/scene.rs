@@ -3,7 +3,7 @@
 use crate::memory::{Address, Array, PoolLease};
 use crate::queue::{Kernel, Queue, Shape, arguments};
 use bytemuck::{Pod, Zeroable};
-use planarem_green::RadialGrid;
+use planarem_green::{RadialGrid, STENCIL};
 use planarem_linalg::DeviceResult;
 use planarem_mom::Discretisation;
 use planarem_mom::integrals::{
@@ -48,7 +48,28 @@ pub struct Scene {
 /// A scene, with the arrays that it points into.
 pub struct Reactions {
     pub scene: Scene,
-    _arrays: (Arc<Geometry>, Array<Interval>, Array<Moments>),
+    intervals: Array<Interval>,
+    _arrays: (Arc<Geometry>, Array<Moments>),
+}
+
+/// The kernels' structure of that name.
+pub type SingleInterval = [[f32; 4]; STENCIL + 1];
+
+impl Reactions {
+    /// The scene in single precision, with its intervals.
+    pub fn narrowed(&self, queue: &Queue) -> DeviceResult<(Scene, Array<SingleInterval>)> {
+        let count = self.intervals.len;
+        let narrow = Array::uninitialised(queue, count)?;
+        // SAFETY: there is one for each of the scene's.
+        unsafe {
+            queue.launch(
+                Kernel::NarrowIntervals,
+                Shape::rows(count, 1),
+                &arguments![self.scene, count, narrow],
+            )
+        }?;
+        Ok((Scene { intervals: bytemuck::cast(narrow.start), ..self.scene }, narrow))
+    }
 }
 
 pub fn octaves(queue: &Queue, grid: &RadialGrid) -> DeviceResult<Array<[f64; 2]>> {
@@ -137,7 +158,7 @@ impl Geometry {
             arguments![scene, self.classes, self.weights, samples, impedances, count, moments];
         // SAFETY: the classes were made for this grid and these weights.
         unsafe { queue.launch(Kernel::NearMoments, Shape::rows(count, 1), &args) }?;
-        queue.wait().map(|()| Reactions { scene, _arrays: (self.clone(), intervals, moments) })
+        queue.wait().map(|()| Reactions { scene, intervals, _arrays: (self.clone(), moments) })
     }
 }
 

@@ -70,6 +70,16 @@ pub trait Backend: Send + Sync + 'static {
         observers: usize,
     ) -> DeviceResult<Vec<Field>>;
 
+    /// The same, where single precision would do.
+    fn single_fields(
+        &self,
+        reactions: &Self::Reactions,
+        sources: Sources,
+        observers: usize,
+    ) -> DeviceResult<Vec<Field>> {
+        self.fields(reactions, sources, observers)
+    }
+
     /// All of Z. It overwrites an `earlier` matrix, whose factor then serves it as a preconditioner.
     fn dense(
         &self,

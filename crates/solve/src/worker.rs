@@ -19,6 +19,10 @@ use planarem_mom::ports::{LineParameters, Modes};
 use planarem_mom::{Diagnostic, Discretisation};
 use std::sync::Arc;
 
+/// In single precision a feed's potential errs by some microvolts for each ampere, which would show in the
+/// reactance of a layout that is smaller than this.
+const LEAST_RADIANS_FOR_SINGLE: f64 = 0.05;
+
 /// A method, with what it has set up for all frequencies.
 pub enum Strategy {
     Dense,
@@ -269,6 +273,8 @@ impl<B: Backend> Worker for WorkerOn<B> {
             timings.time(Phase::Green, || discretisation.interpolated(&tables, frequency)),
         );
         let drives = timings.time(Phase::Ports, || {
+            let model = &discretisation.model;
+            let radians = model.densest_wavenumber(frequency) * model.bounds.longer_side();
             let has_feeds = !discretisation.feeds.is_empty();
             let reactions =
                 has_feeds.then(|| backend.reactions(&table, Reach::Feeds)).transpose()?;
@@ -277,7 +283,11 @@ impl<B: Backend> Worker for WorkerOn<B> {
                 (frequency, &table),
                 probes.and_then(|probes| probes.voltages(frequency)),
                 |sources, observers| {
-                    backend.fields(reactions.as_ref().expect("a feed asks"), sources, observers)
+                    let reactions = reactions.as_ref().expect("a feed asks");
+                    match radians > LEAST_RADIANS_FOR_SINGLE {
+                        true => backend.single_fields(reactions, sources, observers),
+                        false => backend.fields(reactions, sources, observers),
+                    }
                 },
                 |sources| {
                     Ok(vec![Field::default(); discretisation.model.cells() * sources.functions()])

@@ -43,11 +43,8 @@ pub fn run(
     };
     let result = sweep(points, sampling, batch, solve).unwrap();
     assert_eq!(asked, result.solved);
-    // Without a fit, the rows that are left come at once.
-    assert!(
-        result.outcome != Outcome::Fitted || counts[1..].iter().all(|&count| count <= batch),
-        "{counts:?}"
-    );
+    // The first frequencies come at once, and so do the rows that no fit serves.
+    assert!(counts.iter().skip(1).rev().skip(1).all(|&count| count <= batch), "{counts:?}");
     assert_eq!(asked.iter().map(|f| f.to_bits()).collect::<BTreeSet<_>>().len(), asked.len());
     assert!(
         asked

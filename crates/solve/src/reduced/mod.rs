@@ -207,7 +207,11 @@ impl Reduced {
             .sort_by_key(|own| std::cmp::Reverse((samples.len() - 1 - own.index).reverse_bits()));
         let (mut open, mut steps_with_factor) = (Vec::new(), 0);
         let together = TOGETHER.max(exact.len());
-        while !(open.is_empty() && waiting.is_empty()) {
+        let mut deferred = Vec::new();
+        while !(open.is_empty() && waiting.is_empty() && deferred.is_empty()) {
+            if open.is_empty() && waiting.is_empty() {
+                waiting = std::mem::take(&mut deferred);
+            }
             open.extend(waiting.drain(waiting.len().saturating_sub(together - open.len())..));
             let highest = open
                 .iter()
@@ -238,6 +242,14 @@ impl Reduced {
             finished?.into_iter().for_each(|(index, outcome)| outcomes[index] = outcome);
             steps_with_factor += usize::from(worst.is_some());
             open.retain(|own| own.steps < MOST_STEPS);
+            // One that is slow far below the others needs a factor that would not serve them, so it waits for them.
+            let top = open.iter().map(|own| own.sample.z.frequency).fold(0.0, f64::max);
+            let is_held_up = |own: &mut Open| {
+                own.steps >= self.steps_per_factor && FACTOR_REACH * own.sample.z.frequency < top
+            };
+            deferred.extend(
+                open.extract_if(.., is_held_up).map(|own| Open { surfaces: Matrix::new(), ..own }),
+            );
             let (factors, space) = self.state.as_ref().expect("it was started");
             let is_full = space.currents.count() >= space.exits + MOST_CURRENTS;
             if let Some(worst) = worst.map(|index| &samples[index])
@@ -301,15 +313,6 @@ impl Reduced {
                 }
             }
 
-            if std::env::var_os("DBG").is_some() {
-                eprintln!(
-                    "DBG {:.1e} step {} worst {worst:.1e} res {residual:.1e} space {} f {:.1e}",
-                    own.sample.z.frequency,
-                    own.steps,
-                    space.currents.count(),
-                    factors.frequency
-                );
-            }
             reviews.push((worst, residual.sqrt()));
         }
         errors.sort_by(|a, b| b.0.total_cmp(&a.0));
