@@ -72,9 +72,11 @@ __device__ inline void add_pair(const Scene& scene, const TermTable& table, unsi
     if (find_near(scene, test, source, offset, code)) return add_near(table, code, shares, sums);
     float distance = sqrtf(square(offset)), inverse = 1.0f / distance, cube = inverse * inverse * inverse;
     float2 ray = {offset.x * inverse, offset.y * inverse};
-    float2 octave = as<float2>(scene.octaves[octave_of(distance * (float)scene.inverse_unit)]);
-    float position = distance * octave.x + octave.y, widths = distance * octave.x;
-    int interval = (int)position;
+    // In single precision the interval's number would take the digits of the position in it.
+    double2 octave = scene.octaves[octave_of(distance * scene.inverse_unit)];
+    double place = distance * octave.x + octave.y;
+    int interval = (int)place;
+    float position = place - interval, widths = distance * octave.x;
     unsigned lower = min(a.z_profile, b.z_profile), upper = max(a.z_profile, b.z_profile);
     const Terms* polynomial = table.polynomials + STENCIL * ((upper * (upper + 1) / 2 + lower) * table.kernels * table.nodes + interval);
 
@@ -92,11 +94,11 @@ __device__ inline void add_pair(const Scene& scene, const TermTable& table, unsi
             scales.z -= radial * share;
         }
     }
-    add_far(polynomial, position - interval, widths, scales, sums);
+    add_far(polynomial, position, widths, scales, sums);
 #pragma unroll
     for (int kernel = 0; kernel < 3; kernel++) {
         float share = shares.others[kernel];
-        if (share != 0.0f) add_far(polynomial + STENCIL * (1 + kernel) * table.nodes, position - interval, widths, {mean.x * share, mean.y * share, mean.z * share}, sums);
+        if (share != 0.0f) add_far(polynomial + STENCIL * (1 + kernel) * table.nodes, position, widths, {mean.x * share, mean.y * share, mean.z * share}, sums);
     }
 }
 
