@@ -188,3 +188,14 @@ pub fn fast_against_dense(projects: impl Iterator<Item = PathBuf>, options: Opti
     }
     [changes, moves, widenings].map(worst)
 }
+
+/// The mesh, the near pairs and the tree are each made in parts that follow the number of threads.
+#[test]
+fn the_number_of_threads_changes_nothing() {
+    let text = include_str!("../../examples/array.toml").replace("\nn = 2 ", "\nn = 4 ");
+    let project: Project = text.parse().unwrap();
+    let options = on(Device::Cpu).solver(Solver::Fast);
+    let [one, five] = [1, 5].map(|count| project.solve(&options.threads(count)).unwrap());
+    assert!(one.unknowns() > 10_000 && one.unknowns() == five.unknowns());
+    assert!(distance(&one, &five) < 1e-9, "{}", distance(&one, &five));
+}
