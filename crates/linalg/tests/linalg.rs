@@ -69,16 +69,18 @@ proptest! {
         prop_assert!((transposed_product(&root, &product(&matrix, &root)) - Matrix::identity(size, size)).norm_l2() < 1e-13);
     }
 
-    /// Sources from 0 to 1 and observers from 2 to 5, with the kernel of free space.
+    /// Sources from 0 to 1 and observers from 2 to 5, with the kernel 1/distance, and that of a wave.
     #[test]
     fn a_skeleton_gives_every_row(sources in 1..150usize, observers in 0..90usize, digits in 2..6) {
         let distance = |i, j| 2.0 + 3.0 * noise(j, 0).abs() - noise(i, 1).abs();
-        let (all, tolerance) = (Matrix::from_fn(sources, observers, |i, j| Complex64::cis(-distance(i, j)) / distance(i, j)), 0.1_f64.powi(digits));
-        let found = Host.interpolation(&all, tolerance, None);
-        prop_assert!(found.chosen().len() <= 2 + digits as usize);
-        let chosen = Host.picked(all.all(), found.chosen());
-        let errors = Host.product(found.weights(), chosen.all()) - all;
-        prop_assert!(errors.row_iter().all(|error| error.norm_l2() < 1.01 * tolerance));
+        for wavenumber in [0.0, 1.0] {
+            let (all, tolerance) = (Matrix::from_fn(sources, observers, |i, j| Complex64::cis(-wavenumber * distance(i, j)) / distance(i, j)), 0.1_f64.powi(digits));
+            let found = Host.interpolation(&all, tolerance, None);
+            prop_assert!(found.chosen().len() <= 2 + digits as usize);
+            let chosen = Host.picked(all.all(), found.chosen());
+            let errors = Host.product(found.weights(), chosen.all()) - all;
+            prop_assert!(errors.row_iter().all(|error| error.norm_l2() < 1.01 * tolerance));
+        }
     }
 
     /// Some groups are empty, and some have no block with themselves.
