@@ -103,7 +103,6 @@ const NEAR_BYTES_PER_SOLVE: [f64; 3] = [0.0, 320.0, 320.0];
 struct MeshRates {
     /// For each entry of Z.
     fill_seconds: f64,
-
     /// For each far pair of clusters, where skeletons have more points than those of a flat sheet.
     far_seconds: f64,
     far_bytes: f64,

@@ -15,7 +15,6 @@ use contour::{Point, Rule, Wave, contour};
 use lanes::LANES;
 use num_complex::Complex64;
 use planarem_linalg::{Matrix, MatrixView, multiply_add};
-
 use std::array::from_fn;
 
 const ZERO: Complex64 = Complex64::ZERO;
@@ -58,8 +57,7 @@ pub(crate) fn over_band<const N: usize>(
 }
 
 /// [`over_band`] for many functions, which `spectral` appends to a list; by function and distance.
-/// The waves are evaluated once, and the sums
-/// are one product of matrices.
+/// The waves are evaluated once, and the sums are products of matrices.
 pub(crate) fn many_over_band(
     spectral: impl Fn(Complex64, &mut Vec<Complex64>),
     singularities: Singularities,

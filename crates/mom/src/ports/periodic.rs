@@ -9,7 +9,6 @@ use crate::gauss;
 use crate::integrals::{
     Cell, Current, Element, Field, HalfRooftop, KernelTable, Moments, NearPairs, PairMoments, Reach,
 };
-
 use crate::vectorised;
 use num_complex::Complex64;
 use planarem_geometry::Vector;

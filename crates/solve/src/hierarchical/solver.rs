@@ -7,7 +7,6 @@ use crate::history::History;
 use crate::system::{Currents, System};
 use crate::timings::{Phase, Timings};
 use planarem_codes::Code;
-
 use planarem_mom::Diagnostic;
 use std::sync::Arc;
 
