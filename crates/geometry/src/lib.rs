@@ -31,7 +31,7 @@ pub use contact::{Contact, Meeting, Pieces, meeting};
 pub use disjoint_sets::DisjointSets;
 pub use frame::Frame;
 pub use healing::{NOISE_FRACTION, merge};
-pub use order::spatial_order;
+pub use order::{spatial_order, spatial_order_in_runs};
 pub use point::{Point, Vector, in_frame, turn_angle};
 pub use point_index::PointIndex;
 pub use quad::Quad;

@@ -78,6 +78,11 @@ impl RadialGrid {
         &self.octaves
     }
 
+    #[inline(always)]
+    pub fn octave(&self, distance: f64) -> usize {
+        ((1.0 + distance * self.inverse_unit).to_bits() >> 52) as usize - 1023
+    }
+
     /// The interval that holds `distance`, and the position in it from 0 to 1.
     #[inline(always)]
     pub fn locate(&self, distance: f64) -> (usize, f64) {
@@ -88,8 +93,7 @@ impl RadialGrid {
     /// Also the inverse of the interval's width.
     #[inline(always)]
     pub fn locate_with_scale(&self, distance: f64) -> (usize, f64, f64) {
-        let exponent = ((1.0 + distance * self.inverse_unit).to_bits() >> 52) as usize - 1023;
-        let octave = self.octaves[exponent];
+        let octave = self.octaves[self.octave(distance)];
         let position = distance * octave.scale + octave.offset;
         let interval = position as i32;
         (interval as usize, position - f64::from(interval), octave.scale)

@@ -18,6 +18,25 @@ pub fn over(points: usize, [low, high]: [f64; 2]) -> impl Iterator<Item = (f64, 
     RULES[points - 1].iter().map(move |&(node, weight)| (low + half * (1.0 + node), half * weight))
 }
 
+/// Each node of a rule from −1 to 1, with the coefficients of its [`lagrange`] polynomial from the constant on.
+#[inline(always)]
+pub fn cardinals(points: usize) -> &'static [(f64, Vec<f64>)] {
+    static ALL: LazyLock<Vec<Vec<(f64, Vec<f64>)>>> = LazyLock::new(|| {
+        let of_node = |rule: &[(f64, f64)], node: f64| {
+            let times = |known: Vec<f64>, &(other, _): &(f64, f64)| {
+                let (raised, level) = ([&[0.0], &known[..]].concat(), known.iter().chain(&[0.0]));
+                raised.iter().zip(level).map(|(a, b)| (a - other * b) / (node - other)).collect()
+            };
+            (node, rule.iter().filter(|own| own.0 != node).fold(vec![1.0], times))
+        };
+        RULES[..8]
+            .iter()
+            .map(|rule| rule.iter().map(|own| of_node(rule, own.0)).collect())
+            .collect()
+    });
+    &ALL[points - 1]
+}
+
 /// The polynomial that is 1 at `nodes[own]` and 0 at the other nodes.
 pub fn lagrange(nodes: &[f64], own: usize, position: f64) -> f64 {
     let others = nodes.iter().enumerate().filter(|&(other, _)| other != own);

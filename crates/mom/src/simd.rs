@@ -18,16 +18,11 @@ macro_rules! vectorised {
 pub fn dispatch<T>(work: impl FnOnce() -> T) -> T {
     // With AVX-512 the compiler turns loops over records into gathers, which are three times slower. Only code
     // that names its vectors uses those.
-    with_four_lanes(work)
-}
 
-/// With registers of at most four doubles.
-#[inline(always)]
-pub fn with_four_lanes<W: pulp::WithSimd>(work: W) -> W::Output {
     #[cfg(target_arch = "x86_64")]
     return match pulp::x86::V3::try_new() {
         Some(simd) => pulp::Simd::vectorize(simd, work),
-        None => work.with_simd(pulp::Scalar::new()),
+        None => work(),
     };
     #[cfg(not(target_arch = "x86_64"))]
     pulp::Arch::new().dispatch(work)

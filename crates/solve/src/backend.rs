@@ -76,9 +76,7 @@ pub trait Backend: Send + Sync + 'static {
         reactions: &Self::Reactions,
         sources: Sources,
         observers: usize,
-    ) -> DeviceResult<Vec<Field>> {
-        self.fields(reactions, sources, observers)
-    }
+    ) -> DeviceResult<Vec<Field>>;
 
     /// All of Z. It overwrites an `earlier` matrix, whose factor then serves it as a preconditioner.
     fn dense(

@@ -77,6 +77,14 @@ impl Backend for Rigged<Real> {
     fn fields(&self, by: &Self::Reactions, of: Sources, on: usize) -> DeviceResult<Vec<Field>> {
         self.1.fields(by, of, on)
     }
+    fn single_fields(
+        &self,
+        by: &Self::Reactions,
+        of: Sources,
+        on: usize,
+    ) -> DeviceResult<Vec<Field>> {
+        self.1.single_fields(by, of, on)
+    }
     fn dense(
         &self,
         by: &Self::Reactions,

@@ -2,21 +2,24 @@
 //!
 //! Far pairs follow formulation.md (D5) along x and y, so no pair needs a frame of its own.
 
-use super::table::{Interval, Kind};
-use super::wide::{LANES, Phasor, Wide};
-use super::{Cell, Current, FIRST_MOMENT_WEIGHT, Field, NEAR_RANGE, PairMoments, Sources};
-use crate::simd::with_four_lanes;
+use super::table::Kind;
+use super::wide::{Phasor, Picking, Real, Wide, Work};
+use super::windows::{Page, Pages, Places, Window};
+use super::{
+    Cell, Current, FIRST_MOMENT_WEIGHT, Field, NEAR_RANGE, Observers, PairMoments, Sources,
+};
+use crate::parallel::filled;
 use num_complex::Complex64;
 use planarem_geometry::Vector;
-use planarem_green::STENCIL;
-use pulp::Simd;
 use rayon::prelude::*;
 use std::array::from_fn;
 
 /// Each step is taken for so many sources in turn, which hides its latency.
 const BATCH: usize = 16;
-/// So many observers take each batch while its currents are in the cache.
-const TILE: usize = 16 * LANES;
+/// So many groups of observers take each batch while its currents are in the cache.
+const TILE: usize = 8;
+/// Wide of rounding, so that no near pair is taken for a far one.
+const NEAR_MARGIN: f64 = 1.001;
 
 /// A current along x and y, or the field that reacts with one.
 #[derive(Clone, Copy)]
@@ -42,258 +45,253 @@ fn spread(cell: &Cell) -> [f64; 3] {
     [of(0, 0) / 2.0, of(1, 1) / 2.0, of(0, 1)]
 }
 
-fn along_x_and_y(current: &Current, axes: &[[Vector; 2]; 2]) -> Multipoles<Complex64> {
-    let both = |of: &dyn Fn(usize, [Vector; 2]) -> Complex64| of(0, axes[0]) + of(1, axes[1]);
+fn along_x_and_y<T: Real>(current: &Current, axes: &[[Vector; 2]; 2]) -> Multipoles<[T; 2]> {
+    let parts = |z: Complex64| [T::of(z.re), T::of(z.im)];
+    let [[a, a_arm], [b, b_arm]] = *axes;
+    let first = |i: usize, j: usize| {
+        current.first[0] * (a[i] * a_arm[j]) + current.first[1] * (b[i] * b_arm[j])
+    };
     Multipoles {
-        divergence: current.divergence,
-        zeroth: from_fn(|i| both(&|k, [axis, _]| current.zeroth[k] * axis[i])),
-        first: from_fn(|i| {
-            from_fn(|j| both(&|k, [axis, arm]| current.first[k] * (axis[i] * arm[j])))
-        }),
-        vertical: current.vertical,
+        divergence: parts(current.divergence),
+        zeroth: from_fn(|i| parts(current.zeroth[0] * a[i] + current.zeroth[1] * b[i])),
+        first: from_fn(|i| from_fn(|j| parts(first(i, j)))),
+        vertical: parts(current.vertical),
     }
 }
 
-struct Source {
+/// What a far pair needs of a cell.
+#[derive(Clone, Copy)]
+struct Outline<T> {
+    /// With what rounding has left of it, so that a short offset between two keeps its figures.
+    center: [[T; 2]; 2],
+    spread: [T; 3],
+    /// Its share of the squared distance within which a pair is near.
+    range: T,
+}
+
+impl<T: Real> Outline<T> {
+    fn new(cell: &Cell) -> Self {
+        Self {
+            center: cell.center.to_array().map(|own| [T::of(own), T::of(own - T::of(own).into())]),
+            spread: spread(cell).map(T::of),
+            range: T::of(NEAR_MARGIN * NEAR_RANGE * NEAR_RANGE * cell.size.length_squared()),
+        }
+    }
+}
+
+struct Source<T> {
     number: usize,
-    cell: Cell,
-    spread: [f64; 3],
+    outline: Outline<T>,
+    z_profile: u32,
+    is_wall: bool,
     /// A point of a feed has none.
     has_first: bool,
 }
 
-struct Observers<S> {
-    z_profiles: [u32; LANES],
-    center: [Wide<S>; 2],
-    spread: [Wide<S>; 3],
-    diagonals: Wide<S>,
-    has_wall: bool,
+/// The observers in one register.
+struct Group<'a, W> {
+    cells: &'a [u32],
+    outlines: Outline<W>,
+    z_profile: u32,
+    is_wall: bool,
 }
 
-/// From one source to each observer.
+/// From one source to those observers that see it within one window.
 #[derive(Clone, Copy)]
-struct Pairs<S> {
-    ray: [Wide<S>; 2],
-    distance: Wide<S>,
-    /// Zero for a near pair.
-    inverse: Wide<S>,
-    intervals: [usize; LANES],
+struct Sight<W> {
+    source: usize,
+    ray: [W; 2],
+    /// Of the distance. Zero for the other observers.
+    inverse: W,
+    places: Places<W>,
+}
+
+#[derive(Clone, Copy)]
+struct Kernels<W> {
     /// The means of gV and gA, and gA′.
-    scalar: Phasor<S>,
-    vector: Phasor<S>,
-    radial: Phasor<S>,
+    scalar: Phasor<W>,
+    vector: Phasor<W>,
+    radial: Phasor<W>,
     /// What joins two first moments: along the ray, and in any direction.
-    excess: Phasor<S>,
-    across: Phasor<S>,
+    excess: Phasor<W>,
+    across: Phasor<W>,
     /// As in [`super::Moments`].
-    vertical: Phasor<S>,
-    z_charge: [Phasor<S>; 2],
+    vertical: Phasor<W>,
+    z_charge: [Phasor<W>; 2],
 }
 
-/// u = ρ·kernel, u′ and u″/2.
 #[inline(always)]
-fn polynomial<S: Simd>(simd: S, interval: &Interval, distance: f64) -> [Wide<S>; 3] {
-    let past = Wide([distance - interval.start; LANES], simd);
-    let [mut u, mut du, mut half_ddu] = [Wide(interval.coefficients[STENCIL - 1], simd); 3];
-    for power in (0..STENCIL - 1).rev() {
-        if power < STENCIL - 3 {
-            half_ddu = du.plus(half_ddu, past);
-        }
-        if power < STENCIL - 2 {
-            du = u.plus(du, past);
-        }
-        u = Wide(interval.coefficients[power], simd).plus(u, past);
-    }
-    [u, du, half_ddu]
+fn mean<W: Wide>([u, du, half_ddu]: [Phasor<W>; 3], weights: &[W; 3]) -> Phasor<W> {
+    u.times(weights[0]).plus_real(du, weights[1]).plus_real(half_ddu, weights[2])
 }
 
-impl<S: Simd> Pairs<S> {
-    /// The means of a table's two kernels, and [`polynomial`] of the first.
+impl<'a, T: Real, W: Wide<Real = T>> Group<'a, W> {
     #[inline(always)]
-    fn kernels(
-        &self,
-        reactions: &PairMoments,
-        kind: Kind,
-        weights: &[Wide<S>; 3],
-    ) -> ([Phasor<S>; 2], [Phasor<S>; 3]) {
-        let mut all = [[self.distance; LANES]; 3];
-        for (lane, &interval) in self.intervals.iter().enumerate() {
-            let interval = reactions.table.interval(kind, interval);
-            [all[0][lane], all[1][lane], all[2][lane]] =
-                polynomial(self.distance.1, interval, self.distance.0[lane]);
+    fn new(zero: W, cells: &'a [u32], all: &[Cell]) -> Self {
+        let mut outlines = Outline { center: [[zero; 2]; 2], spread: [zero; 3], range: zero };
+        for lane in 0..W::LANES {
+            let own = Outline::<T>::new(&all[cells[lane.min(cells.len() - 1)] as usize]);
+            let wide = outlines.center.as_flattened_mut().iter_mut().chain(&mut outlines.spread);
+            for (wide, own) in wide.zip(own.center.as_flattened().iter().chain(&own.spread)) {
+                wide.lanes_mut()[lane] = *own;
+            }
+            outlines.range.lanes_mut()[lane] = own.range;
         }
-        let [u, du, half_ddu] =
-            [Phasor::transposed(all[0]), Phasor::transposed(all[1]), Phasor::transposed(all[2])];
-        let mut means = u;
-        for own in 0..2 {
-            means[own] = u[own]
-                .times(weights[0])
-                .plus_real(du[own], weights[1])
-                .plus_real(half_ddu[own], weights[2]);
-        }
-        (means, [u[0], du[0], half_ddu[0]])
-    }
-}
-
-impl<S: Simd> Observers<S> {
-    fn new(simd: S, cells: &[Cell]) -> Self {
-        let cells: [&Cell; LANES] = from_fn(|lane| &cells[lane.min(cells.len() - 1)]);
-        let spreads = cells.map(spread);
-        Self {
-            z_profiles: cells.map(|cell| cell.z_profile),
-            center: from_fn(|axis| Wide(cells.map(|cell| cell.center[axis]), simd)),
-            spread: from_fn(|part| Wide(spreads.map(|own| own[part]), simd)),
-            diagonals: Wide(cells.map(|cell| cell.size.length_squared()), simd),
-            has_wall: cells.iter().any(|cell| cell.is_wall == 1),
-        }
+        let Cell { z_profile, is_wall, .. } = all[cells[0] as usize];
+        Self { cells, outlines, z_profile, is_wall: is_wall == 1 }
     }
 
-    /// Tells which pairs are near, by the very sums of [`super::near::are_near`].
+    /// The offsets from a source, and their lengths. Those are negative where the pair may be near.
     #[inline(always)]
-    fn sight(&self, source: &Cell, pairs: &mut Pairs<S>) -> [bool; LANES] {
-        let any = self.diagonals;
-        let [x, y] =
-            [self.center[0] - any.all(source.center.x), self.center[1] - any.all(source.center.y)];
-        let range = any.all(NEAR_RANGE * NEAR_RANGE)
-            * (self.diagonals + any.all(source.size.length_squared()));
-        let (squared, mut are_near) = (x * x + y * y, [false; LANES]);
-        pairs.distance = squared.sqrt();
-        let mut inverse = any.all(1.0) / pairs.distance;
-        for (lane, is_near) in are_near.iter_mut().enumerate() {
-            *is_near = squared.0[lane] < range.0[lane];
-            inverse.0[lane] = if *is_near { 0.0 } else { inverse.0[lane] };
+    fn offsets(&self, source: &Outline<T>) -> ([W; 2], W) {
+        let (Outline { center, range, .. }, any) = (&self.outlines, self.outlines.range);
+        let mut offsets = [any; 2];
+        for (offset, (own, other)) in offsets.iter_mut().zip(center.iter().zip(&source.center)) {
+            *offset = (own[0] - any.all(other[0])) + (own[1] - any.all(other[1]));
         }
-        (pairs.inverse, pairs.ray) = (inverse, [x * inverse, y * inverse]);
-        are_near
+        let squared = (offsets[0] * offsets[0]).plus(offsets[1], offsets[1]);
+        (
+            offsets,
+            squared
+                .where_below(*range + any.all(source.range), [any.constant(-1.0), squared.sqrt()]),
+        )
     }
 
     #[inline(always)]
-    fn look_up(&self, source: &Source, reactions: &PairMoments, pairs: &mut Pairs<S>) {
-        let Pairs { ray: [x, y], inverse, .. } = *pairs;
-        let [xx, yy, xy] = [
-            self.spread[0] + x.all(source.spread[0]),
-            self.spread[1] + x.all(source.spread[1]),
-            self.spread[2] + x.all(source.spread[2]),
-        ];
+    fn look_up(&self, job: &Job<T>, sight: &Sight<W>, kernels: &mut Kernels<W>) {
+        let (Sight { ray: [x, y], inverse, places, .. }, source) =
+            (*sight, &job.sources[sight.source]);
+        let (own, other, scale) = (&self.outlines.spread, &source.outline.spread, places.scale);
+        let [xx, yy, xy] =
+            [own[0] + x.all(other[0]), own[1] + x.all(other[1]), own[2] + x.all(other[2])];
         let lengthwise = ((xx * x).plus(xy, y) * x).plus(yy * y, y);
         // The mean is (u + a·u′ + b·u″/2)/ρ, with these factors.
-        let slope = (xx + yy).less(x.all(3.0), lengthwise) * inverse * inverse;
-        let weights = [inverse.less(slope, inverse), slope, (lengthwise + lengthwise) * inverse];
-        let (means, [u, du, half_ddu]) = pairs.kernels(reactions, Kind::Horizontal, &weights);
-        [pairs.vector, pairs.scalar] = means;
-        pairs.radial = du.plus_real(u, x.all(0.0) - inverse).times(inverse);
+        let slope = (xx + yy).less(x.constant(3.0), lengthwise) * inverse * inverse;
+        let weights = [
+            inverse.less(slope, inverse),
+            slope * scale,
+            (lengthwise + lengthwise) * scale * scale * inverse,
+        ];
+        let profiles = [self.z_profile, source.z_profile];
+        let pages = job.pages(Kind::Horizontal, profiles);
+        let vector @ [u, du, half_ddu] = places.polynomial(pages, 0);
+        kernels.vector = mean(vector, &weights);
+        kernels.radial = du.times(scale).plus_real(u, x.constant(0.0) - inverse).times(inverse);
         if source.has_first {
-            let scale = x.all(FIRST_MOMENT_WEIGHT) * inverse;
-            pairs.across = pairs.radial.times(x.all(0.0) - scale);
-            pairs.excess =
-                pairs.radial.times(x.all(3.0)).plus_real(half_ddu, x.all(-2.0)).times(scale);
+            let weight = x.constant(FIRST_MOMENT_WEIGHT) * inverse;
+            let bent = half_ddu.times(scale * x.constant(-2.0)).times(scale);
+            kernels.across = kernels.radial.times(x.constant(0.0) - weight);
+            kernels.excess = bent.plus_real(kernels.radial, x.constant(3.0)).times(weight);
         }
-        if self.has_wall || source.cell.is_wall == 1 {
-            if self.has_wall && source.cell.is_wall == 1 {
-                pairs.vertical = pairs.kernels(reactions, Kind::Vertical, &weights).0[0];
-            }
-            let ([lower, upper], _) = pairs.kernels(reactions, Kind::ZCharge, &weights);
-            let mut above = x;
-            for lane in 0..LANES {
-                above.0[lane] = f64::from(self.z_profiles[lane] > source.cell.z_profile);
-            }
-            let below = x.all(1.0) - above;
-            pairs.z_charge = [
-                lower.times(below).plus_real(upper, above),
-                upper.times(below).plus_real(lower, above),
-            ];
+        kernels.scalar = mean(places.polynomial(pages, 1), &weights);
+        // The table's first kernel has the vertical current on the lower z-profile.
+        let own = usize::from(self.z_profile > source.z_profile);
+        if self.is_wall {
+            kernels.z_charge[0] =
+                mean(places.polynomial(job.pages(Kind::ZCharge, profiles), own), &weights);
+        }
+        if source.is_wall {
+            kernels.z_charge[1] =
+                mean(places.polynomial(job.pages(Kind::ZCharge, profiles), 1 - own), &weights);
+        }
+        if self.is_wall && source.is_wall {
+            kernels.vertical =
+                mean(places.polynomial(job.pages(Kind::Vertical, profiles), 0), &weights);
         }
     }
 
     #[inline(always)]
     fn add(
         &self,
-        source: &Source,
-        pairs: &Pairs<S>,
-        current: &Multipoles<Complex64>,
-        sum: &mut Multipoles<Phasor<S>>,
+        source: &Source<T>,
+        (rays, kernels): (&[W; 2], &Kernels<W>),
+        current: &Multipoles<[T; 2]>,
+        sum: &mut Multipoles<Phasor<W>>,
     ) {
-        let any = pairs.scalar;
+        let any = kernels.scalar;
         let divergence = any.all(current.divergence);
-        sum.divergence = sum.divergence.plus(pairs.scalar, divergence);
+        sum.divergence = sum.divergence.plus(kernels.scalar, divergence);
         for axis in 0..2 {
             let zeroth = any.all(current.zeroth[axis]);
-            let mut along_ray = pairs.radial.product(zeroth);
-            sum.zeroth[axis] = sum.zeroth[axis].plus(pairs.vector, zeroth);
+            let mut along_ray = kernels.radial.product(zeroth);
+            sum.zeroth[axis] = sum.zeroth[axis].plus(kernels.vector, zeroth);
             if source.has_first {
                 let first = [any.all(current.first[axis][0]), any.all(current.first[axis][1])];
-                let seen = first[0].times(pairs.ray[0]).plus_real(first[1], pairs.ray[1]);
-                sum.zeroth[axis] = sum.zeroth[axis].plus(pairs.radial, seen.times(any.0.all(-1.0)));
-                along_ray = along_ray.plus(pairs.excess, seen);
+                let seen = first[0].times(rays[0]).plus_real(first[1], rays[1]);
+                sum.zeroth[axis] =
+                    sum.zeroth[axis].plus(kernels.radial, seen.times(any.0.constant(-1.0)));
+                along_ray = along_ray.plus(kernels.excess, seen);
                 for (sum, first) in sum.first[axis].iter_mut().zip(first) {
-                    *sum = sum.plus(pairs.across, first);
+                    *sum = sum.plus(kernels.across, first);
                 }
             }
-            for (sum, ray) in sum.first[axis].iter_mut().zip(pairs.ray) {
-                *sum = sum.plus_real(along_ray, ray);
+            for (sum, ray) in sum.first[axis].iter_mut().zip(rays) {
+                *sum = sum.plus_real(along_ray, *ray);
             }
         }
-        if self.has_wall {
-            sum.vertical = sum.vertical.plus(pairs.z_charge[0], divergence);
+        if self.is_wall {
+            sum.vertical = sum.vertical.plus(kernels.z_charge[0], divergence);
         }
-        if source.cell.is_wall == 1 {
-            sum.divergence = sum.divergence.plus(pairs.z_charge[1], any.all(current.vertical));
-            if self.has_wall {
-                sum.vertical = sum.vertical.plus(pairs.vertical, any.all(current.vertical));
+        if source.is_wall {
+            sum.divergence = sum.divergence.plus(kernels.z_charge[1], any.all(current.vertical));
+            if self.is_wall {
+                sum.vertical = sum.vertical.plus(kernels.vertical, any.all(current.vertical));
             }
         }
     }
 }
 
-impl<S: Simd> Multipoles<Phasor<S>> {
-    fn on_cell(&self, lane: usize, axes: &[[Vector; 2]; 2]) -> Field {
-        let along = |parts: &[Phasor<S>; 2], way: Vector| {
+impl<W: Wide> Multipoles<Phasor<W>> {
+    #[inline(always)]
+    fn on_cell(&self, lane: usize, [[a, a_arm], [b, b_arm]]: [[Vector; 2]; 2]) -> Field {
+        let along = |parts: &[Phasor<W>; 2], way: Vector| {
             parts[0].lane(lane) * way.x + parts[1].lane(lane) * way.y
+        };
+        let first = |axis: Vector, arm| {
+            along(&self.first[0], arm) * axis.x + along(&self.first[1], arm) * axis.y
         };
         Field {
             potential: self.divergence.lane(lane),
-            zeroth: axes.map(|[axis, _]| along(&self.zeroth, axis)),
-            first: axes.map(|[axis, arm]| {
-                along(&self.first[0], arm) * axis.x + along(&self.first[1], arm) * axis.y
-            }),
+            zeroth: [along(&self.zeroth, a), along(&self.zeroth, b)],
+            first: [first(a, a_arm), first(b, b_arm)],
             vertical: self.vertical.lane(lane),
         }
     }
 }
 
-/// Some observers from `first_cell` on, and their fields by cell and function.
-struct Tile<'a> {
-    reactions: &'a PairMoments<'a>,
-    sources: &'a [Source],
-    /// By source and function, in the cells' frames and along x and y.
-    currents: (&'a [Current], &'a [Multipoles<Complex64>]),
-    first_cell: usize,
-    fields: &'a mut [Field],
+/// What all tiles share.
+pub(super) struct Job<'a, T> {
+    reactions: PairMoments<'a>,
+    pages: &'a Pages<T>,
+    sources: Vec<Source<T>>,
+    functions: usize,
+    /// By source and function: in the cells' frames, and along x and y.
+    currents: &'a [Current],
+    multipoles: Vec<Multipoles<[T; 2]>>,
 }
 
-impl pulp::WithSimd for Tile<'_> {
-    type Output = ();
+/// Gives the fields on some groups of observers, by cell and function.
+pub(super) struct Tile<'a, T>(pub &'a Job<'a, T>, pub &'a [&'a [u32]]);
+
+impl<T: Real> Work for Tile<'_, T> {
+    type Output = Vec<Field>;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self { reactions, sources, currents: (currents, multipoles), first_cell, fields } =
-            self;
-        let (functions, real) = (currents.len() / sources.len(), Wide([0.0; LANES], simd));
-        let (cells, zero) =
-            (&reactions.cells[first_cell..][..fields.len() / functions], Phasor(real, real));
-        let groups: Vec<_> = cells.chunks(LANES).map(|own| Observers::new(simd, own)).collect();
+    fn run<S: Picking>(self, simd: S) -> Vec<Field> {
+        let (Self(job, cells), real) = (self, T::zeros(simd));
+        let (&Job { reactions, functions, .. }, zero) = (job, Phasor(real, real));
+        let (grid, mut groups) = (reactions.table.grid(), Vec::new());
+        let windows = Window::all(grid, <T::Wide<S>>::WINDOW);
+        for own in cells.iter().flat_map(|own| own.chunks(<T::Wide<S>>::LANES)) {
+            groups.push(Group::new(real, own, reactions.cells));
+        }
         let nothing = Multipoles {
             divergence: zero,
             zeroth: [zero; 2],
             first: [[zero; 2]; 2],
             vertical: zero,
         };
-        let (mut sums, mut near) = (vec![nothing; groups.len() * functions], Vec::new());
-        let mut batch = [Pairs {
-            ray: [real; 2],
-            distance: real,
-            inverse: real,
-            intervals: [0; LANES],
+        let unread = Kernels {
             scalar: zero,
             vector: zero,
             radial: zero,
@@ -301,86 +299,146 @@ impl pulp::WithSimd for Tile<'_> {
             across: zero,
             vertical: zero,
             z_charge: [zero; 2],
-        }; BATCH];
-        for (first, sources) in (0..).step_by(BATCH).zip(sources.chunks(BATCH)) {
-            for (index, (group, sums)) in groups.iter().zip(sums.chunks_mut(functions)).enumerate()
-            {
-                for (place, (source, pairs)) in sources.iter().zip(&mut batch).enumerate() {
-                    let are_near = group.sight(&source.cell, pairs);
-                    if are_near != [false; LANES] {
-                        let lanes = (0..LANES).filter(|&lane| are_near[lane]);
-                        near.extend(lanes.map(|lane| [index * LANES + lane, place]));
+        };
+        let mut sums = vec![nothing; groups.len() * functions];
+        let mut fields =
+            vec![Field::default(); cells.iter().map(|own| own.len() * functions).sum()];
+        let (mut sights, mut kernels, far) = (Vec::new(), Vec::new(), real.constant(f64::INFINITY));
+        let mut seen = [([real; 2], real, real, [0.0; 2]); BATCH];
+        for (first, sources) in (0..).step_by(BATCH).zip(job.sources.chunks(BATCH)) {
+            let mut rest = &mut fields[..];
+            for (group, sums) in groups.iter().zip(sums.chunks_mut(functions)) {
+                let fields =
+                    rest.split_off_mut(..group.cells.len() * functions).expect("each has its own");
+                sights.clear();
+                for (source, own) in sources.iter().zip(&mut seen) {
+                    let (offsets, distance) = group.offsets(&source.outline);
+                    *own = (
+                        offsets,
+                        distance,
+                        real.constant(1.0) / distance,
+                        [distance.least(), distance.most()],
+                    );
+                }
+                for (place, &([x, y], mut left, inverse, [mut least, most])) in
+                    (first..).zip(&seen[..sources.len()])
+                {
+                    if least < 0.0 {
+                        for ((&cell, fields), &own) in
+                            group.cells.iter().zip(fields.chunks_mut(functions)).zip(left.lanes())
+                        {
+                            if own.into() < 0.0 {
+                                job.add_near(cell as usize, place, fields);
+                            }
+                        }
+                        left = left.where_below(real, [far, left]);
+                        least = left.least();
+                    }
+                    while least <= most {
+                        let window = &windows[grid.locate(least).0];
+                        let limit = real.all(window.limit);
+                        let inverse = left.where_below(limit, [inverse, real]);
+                        let places =
+                            window.places(left.where_below(limit, [left, real.constant(least)]));
+                        sights.push(Sight {
+                            source: place,
+                            ray: [x * inverse, y * inverse],
+                            inverse,
+                            places,
+                        });
+                        if most < window.limit.into() {
+                            break;
+                        }
+                        left = left.where_below(limit, [far, left]);
+                        least = left.least();
                     }
                 }
-                for (source, pairs) in sources.iter().zip(&mut batch) {
-                    for lane in 0..LANES {
-                        let z_profiles = [group.z_profiles[lane], source.cell.z_profile];
-                        pairs.intervals[lane] =
-                            reactions.table.interval_at(z_profiles, pairs.distance.0[lane]);
-                    }
-                }
-                for (source, pairs) in sources.iter().zip(&mut batch) {
-                    group.look_up(source, reactions, pairs);
+                kernels.resize(sights.len().max(kernels.len()), unread);
+                for (sight, kernels) in sights.iter().zip(&mut kernels) {
+                    group.look_up(job, sight, kernels);
                 }
                 for (function, sum) in sums.iter_mut().enumerate() {
                     let mut held = *sum;
-                    for (place, (source, pairs)) in (first..).zip(sources.iter().zip(&batch)) {
-                        group.add(
-                            source,
-                            pairs,
-                            &multipoles[place * functions + function],
-                            &mut held,
-                        );
+                    for (Sight { source, ray, .. }, kernels) in sights.iter().zip(&kernels) {
+                        let current = &job.multipoles[source * functions + function];
+                        group.add(&job.sources[*source], (ray, kernels), current, &mut held);
                     }
                     *sum = held;
                 }
             }
-            for [own, place] in near.drain(..).filter(|pair| pair[0] < cells.len()) {
-                let moments = reactions.of_near::<false>(first_cell + own, sources[place].number);
-                let currents = &currents[(first + place) * functions..];
-                for (field, current) in
-                    fields[own * functions..][..functions].iter_mut().zip(currents)
-                {
-                    moments.add_field(current, field);
+        }
+        let mut of_cells = fields.chunks_mut(functions);
+        for (group, sums) in groups.iter().zip(sums.chunks(functions)) {
+            for (lane, (&cell, fields)) in group.cells.iter().zip(&mut of_cells).enumerate() {
+                let axes = axes(&reactions.cells[cell as usize]);
+                for (field, sum) in fields.iter_mut().zip(sums) {
+                    field.add_scaled(Complex64::ONE, &sum.on_cell(lane, axes));
                 }
             }
         }
-        for (own, (fields, cell)) in fields.chunks_mut(functions).zip(cells).enumerate() {
+        fields
+    }
+}
+
+impl<'a, T: Real> Job<'a, T> {
+    pub fn new(reactions: PairMoments<'a>, pages: &'a Pages<T>, all: Sources<'a>) -> Self {
+        let (Sources { cells, currents }, functions) = (all, all.functions());
+        let (mut sources, mut multipoles) = (Vec::new(), Vec::with_capacity(currents.len()));
+        for (&number, own) in cells.iter().zip(currents.chunks(functions)) {
+            let cell = &reactions.cells[number as usize];
+            sources.push(Source {
+                number: number as usize,
+                outline: Outline::new(cell),
+                z_profile: cell.z_profile,
+                is_wall: cell.is_wall == 1,
+                has_first: own.iter().any(|own| own.first != [Complex64::ZERO; 2]),
+            });
             let axes = axes(cell);
-            for (field, sum) in fields.iter_mut().zip(&sums[own / LANES * functions..]) {
-                field.add_scaled(Complex64::ONE, &sum.on_cell(own % LANES, &axes));
-            }
+            multipoles.extend(own.iter().map(|own| along_x_and_y(own, &axes)));
         }
+        Self { reactions, pages, sources, functions, currents, multipoles }
+    }
+
+    #[inline(always)]
+    fn pages(&self, kind: Kind, z_profiles: [u32; 2]) -> &[Page<T>] {
+        self.pages.of(self.reactions.table, self.reactions.table.number(kind, z_profiles))
+    }
+
+    /// In double precision.
+    #[inline(always)]
+    fn add_near(&self, observer: usize, source: usize, fields: &mut [Field]) {
+        let moments = self.reactions.moments::<false>(observer, self.sources[source].number);
+        for (field, current) in fields.iter_mut().zip(&self.currents[source * self.functions..]) {
+            moments.add_field(current, field);
+        }
+    }
+
+    fn on(&self, observers: &Observers, count: usize) -> Vec<Field> {
+        let groups = observers.before(count);
+        let tiles: Vec<_> =
+            groups.par_chunks(TILE).map(|own| Tile(self, own).with_widest()).collect();
+        let mut fields = filled(count * self.functions);
+        let found = tiles.iter().flat_map(|own| own.chunks(self.functions));
+        for (&cell, own) in groups.iter().copied().flatten().zip(found) {
+            fields[cell as usize * self.functions..][..own.len()].copy_from_slice(own);
+        }
+        fields
     }
 }
 
 impl PairMoments<'_> {
-    /// On the first so many cells, by cell and function.
-    pub fn fields(
-        &self,
-        Sources { cells: numbers, currents }: Sources,
-        observers: usize,
+    /// On the first `count` cells, by cell and function.
+    pub fn fields(self, sources: Sources, observers: &Observers, count: usize) -> Vec<Field> {
+        Job::new(self, &self.table.doubles, sources).on(observers, count)
+    }
+
+    /// The same, with the far pairs in single precision.
+    pub fn single_fields(
+        self,
+        sources: Sources,
+        observers: &Observers,
+        count: usize,
     ) -> Vec<Field> {
-        let functions = currents.len() / numbers.len();
-        let (mut sources, mut multipoles) = (Vec::new(), Vec::with_capacity(currents.len()));
-        for (&number, own) in numbers.iter().zip(currents.chunks(functions)) {
-            let (number, has_first) =
-                (number as usize, own.iter().any(|own| own.first != [Complex64::ZERO; 2]));
-            let (cell, axes) = (self.cells[number], axes(&self.cells[number]));
-            sources.push(Source { number, cell, spread: spread(&cell), has_first });
-            multipoles.extend(own.iter().map(|own| along_x_and_y(own, &axes)));
-        }
-        let mut fields = vec![Field::default(); observers * functions];
-        fields.par_chunks_mut(TILE * functions).enumerate().for_each(|(tile, fields)| {
-            let currents = (currents, &multipoles[..]);
-            with_four_lanes(Tile {
-                reactions: self,
-                sources: &sources,
-                currents,
-                first_cell: tile * TILE,
-                fields,
-            });
-        });
-        fields
+        Job::new(self, &self.table.singles, sources).on(observers, count)
     }
 }

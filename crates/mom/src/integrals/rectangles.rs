@@ -2,15 +2,34 @@
 //!
 //! W is the correlation of the two cells' functions, taken round a circle. The correlation along
 //! each axis is a piecewise cubic in closed form; the integral runs over the plane of offsets, in
-//! patches that shrink toward the singularity at its origin.
+//! patches that shrink toward the singularity at its origin. Far enough from that, one rule spans all the pieces.
 
 use super::weights::{NodeWeights, Sums, WeightSpan};
 use super::{Cell, FIRST_MOMENT_WEIGHT};
 use crate::{gauss, vectorised};
 use planarem_green::RadialGrid;
+use std::array::from_fn;
 
 /// Offsets below this fraction of the cells' size are rounding errors.
 const ROUNDING: f64 = 1e-9;
+
+/// The whole span takes one rule up to this many times its distance from the singularity.
+const LONGEST_WHOLE: f64 = 1.7;
+/// The means of ξ⁰, ξ¹, … from −½ to ½.
+const MEAN_POWERS: [f64; 8] = [1.0, 0.0, 1.0 / 12.0, 0.0, 1.0 / 80.0, 0.0, 1.0 / 448.0, 0.0];
+
+/// Of separations along one axis: all that there are, or some on which the correlation is one polynomial.
+#[derive(Clone, Copy)]
+struct Range {
+    ends: [f64; 2],
+    is_whole: bool,
+}
+
+/// Separations, each with its share of the four correlations.
+struct Rule {
+    count: usize,
+    points: [(f64, [f64; 4]); 7],
+}
 
 /// Two cells seen along one axis.
 #[derive(Clone, Copy)]
@@ -32,6 +51,62 @@ impl Overlap {
         let (test, source) = (middle / self.test, (middle - shift) / self.source);
         [1.0, test, source, FIRST_MOMENT_WEIGHT * (test * source + length * density / 12.0)]
             .map(|v| v * density)
+    }
+
+    /// The whole range of separation.
+    fn span(&self) -> [f64; 2] {
+        let outer = (self.test + self.source) / 2.0;
+        [self.offset - outer, self.offset + outer]
+    }
+
+    /// A rule over the whole span, which is exact for polynomials of a degree below `N`.
+    #[inline(always)]
+    fn whole_rule<const N: usize>(&self) -> Rule {
+        // In half spans, the separation is a·ξₜ + b·ξₛ past the offset.
+        let outer = (self.test + self.source) / 2.0;
+        let [a, b] = [self.test / outer, -self.source / outer];
+        let (mut powers, mut moments) = ([0.0; N], [[0.0; 4]; N]);
+        powers[0] = 1.0;
+        for (degree, sums) in moments.iter_mut().enumerate() {
+            // `powers` has the terms of the binomial, by the power of ξₛ.
+            for (of_source, term) in powers[..=degree].iter().enumerate() {
+                let ([t, s], of) = ([degree - of_source, of_source], MEAN_POWERS);
+                let means = [
+                    of[t] * of[s],
+                    of[t + 1] * of[s],
+                    of[t] * of[s + 1],
+                    FIRST_MOMENT_WEIGHT * of[t + 1] * of[s + 1],
+                ];
+                *sums = from_fn(|i| sums[i] + term * means[i]);
+            }
+            powers = from_fn(|k| a * powers[k] + if k > 0 { b * powers[k - 1] } else { 0.0 });
+        }
+        let mut rule = Rule { count: N, points: Default::default() };
+        for (point, (node, cardinal)) in rule.points.iter_mut().zip(gauss::cardinals(N)) {
+            point.0 = self.offset + outer * node;
+            for (coefficient, moments) in cardinal.iter().zip(&moments) {
+                point.1 = from_fn(|i| point.1[i] + coefficient * moments[i]);
+            }
+        }
+        rule
+    }
+
+    /// Points enough for about 1e-5 over a range that lies at `distance` from the singularity.
+    #[inline(always)]
+    fn rule(&self, Range { ends, is_whole }: Range, distance: f64) -> Rule {
+        let ratio = (ends[1] - ends[0]) / distance;
+        match ratio {
+            ..0.25 if is_whole => return self.whole_rule::<3>(),
+            ..0.9 if is_whole => return self.whole_rule::<5>(),
+            _ if is_whole => return self.whole_rule::<7>(),
+            _ => {}
+        }
+        let count = 2 + usize::from(ratio > 0.04) + usize::from(ratio > 0.37);
+        let mut rule = Rule { count, points: Default::default() };
+        for (point, (separation, weight)) in rule.points.iter_mut().zip(gauss::over(count, ends)) {
+            *point = (separation, self.correlation(separation).map(|v| v * weight));
+        }
+        rule
     }
 
     /// The ranges of separation on which the correlation is one polynomial, none across zero.
@@ -68,44 +143,49 @@ impl<'a> Integrator<'a> {
             test: test.size[axis],
             source: source.size[axis],
         });
-        for x in axes[0].pieces() {
-            for y in axes[1].pieces() {
-                self.add_patch(&axes, [x, y]);
-            }
-        }
+        self.add_patch(&axes, axes.map(|own| Range { ends: own.span(), is_whole: true }));
         self.0.finish(list)
     }
 
-    fn add_patch(&mut self, axes: &[Overlap; 2], patch: [[f64; 2]; 2]) {
-        let size = patch.map(|[low, high]| high - low);
-        let [x, y] = patch.map(|[low, high]| low.abs().min(high.abs()));
+    fn add_patch(&mut self, axes: &[Overlap; 2], patch: [Range; 2]) {
+        let size = patch.map(|Range { ends: [low, high], .. }| high - low);
+        let [x, y] = patch.map(|Range { ends: [low, high], .. }| low.max(-high).max(0.0));
         let distance = (x * x + y * y).sqrt();
-        let longer = usize::from(size[1] > size[0]);
-        if size[longer] <= 1.001 * distance {
-            let orders = size.map(|length| gauss_order(length / distance));
-            return vectorised!(self.add_regular(axes, patch, orders));
+        let with = |axis: usize, ends| {
+            from_fn(|own| if own == axis { Range { ends, is_whole: false } } else { patch[own] })
+        };
+        let is_long = |axis: usize| {
+            size[axis] > distance * if patch[axis].is_whole { LONGEST_WHOLE } else { 1.001 }
+        };
+        let longer = usize::from(is_long(1) && (size[1] > size[0] || !is_long(0)));
+        if !is_long(longer) {
+            return vectorised!(self.add_regular(axes, patch, distance));
         }
         let is_squat = size[longer] <= 2.001 * size[1 - longer];
-        if distance == 0.0 && is_squat && size[longer] * self.0.grid.inverse_unit() <= 1.0 {
-            return vectorised!(self.add_singular(axes, patch.map(|[low, high]| low + high)));
+        let is_last =
+            distance == 0.0 && is_squat && size[longer] * self.0.grid.inverse_unit() <= 1.0;
+        if let Some(axis) = [longer, 1 - longer]
+            .into_iter()
+            .find(|&own| patch[own].is_whole && (own == longer || is_squat && is_long(own)))
+        {
+            return axes[axis].pieces().for_each(|piece| self.add_patch(axes, with(axis, piece)));
         }
-        let [low, high] = patch[longer];
-        for half in [[low, (low + high) / 2.0], [(low + high) / 2.0, high]] {
-            let mut part = patch;
-            part[longer] = half;
-            self.add_patch(axes, part);
+        if is_last {
+            return vectorised!(
+                self.add_singular(axes, patch.map(|own| own.ends[0] + own.ends[1]))
+            );
+        }
+        let [low, high] = patch[longer].ends;
+        for half in [[low, low.midpoint(high)], [low.midpoint(high), high]] {
+            self.add_patch(axes, with(longer, half));
         }
     }
 
     #[inline(always)]
-    fn add_regular(&mut self, axes: &[Overlap; 2], patch: [[f64; 2]; 2], orders: [usize; 2]) {
-        let mut columns = [(0.0, [0.0; 4]); 4];
-        for (column, (y, weight)) in columns.iter_mut().zip(gauss::over(orders[1], patch[1])) {
-            *column = (y, axes[1].correlation(y).map(|v| v * weight));
-        }
-        for (x, weight) in gauss::over(orders[0], patch[0]) {
-            let along_x = axes[0].correlation(x).map(|v| v * weight);
-            for &(y, along_y) in &columns[..orders[1]] {
+    fn add_regular(&mut self, axes: &[Overlap; 2], patch: [Range; 2], distance: f64) {
+        let (rows, columns) = (axes[0].rule(patch[0], distance), axes[1].rule(patch[1], distance));
+        for &(x, along_x) in &rows.points[..rows.count] {
+            for &(y, along_y) in &columns.points[..columns.count] {
                 self.add_point([x, y], along_x, along_y);
             }
         }
@@ -142,9 +222,4 @@ impl<'a> Integrator<'a> {
         ];
         self.0.add(distance, values);
     }
-}
-
-/// Points enough for about 1e-5, on a patch whose length is `ratio` times its distance.
-fn gauss_order(ratio: f64) -> usize {
-    2 + usize::from(ratio > 0.04) + usize::from(ratio > 0.37)
 }

@@ -1,6 +1,7 @@
 //! The kernels of one frequency as piecewise polynomials, and the moments of distant cells.
 
 use super::cell::turn;
+use super::windows::Pages;
 use super::{Cell, FIRST_MOMENT_WEIGHT, Moments};
 use crate::vectorised;
 use num_complex::Complex64;
@@ -44,6 +45,8 @@ pub struct KernelTable {
     intervals_per_table: usize,
     samples: Vec<Lanes>,
     intervals: Vec<Interval>,
+    pub(super) singles: Pages<f32>,
+    pub(super) doubles: Pages<f64>,
     pub impedances: Arc<MetalImpedances>,
 }
 
@@ -203,6 +206,8 @@ impl KernelTable {
         let intervals = places.with_min_len(4096).map(interval).collect();
         Self {
             intervals_per_table: grid.nodes().len() - 1,
+            singles: Pages::new(samples.len() / nodes),
+            doubles: Pages::new(samples.len() / nodes),
             grid,
             pairs,
             samples,
@@ -275,17 +280,6 @@ impl KernelTable {
 
     pub fn intervals(&self) -> &[Interval] {
         &self.intervals
-    }
-
-    /// The number of a pair's interval in its first table.
-    #[inline(always)]
-    pub(super) fn interval_at(&self, z_profiles: [u32; 2], distance: f64) -> usize {
-        self.grid.locate(distance).0 + pair_of_profiles(z_profiles) * self.intervals_per_table
-    }
-
-    #[inline(always)]
-    pub(super) fn interval(&self, kind: Kind, first: usize) -> &Interval {
-        &self.intervals[first + kind as usize * self.pairs * self.intervals_per_table]
     }
 
     #[inline(always)]

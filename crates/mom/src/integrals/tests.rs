@@ -1,5 +1,7 @@
 //! Moments in free space, against a closed form and against plain quadrature.
 
+use super::fields::{Job, Tile};
+use super::wide::{Real, Work};
 use super::*;
 use crate::gauss;
 use planarem_geometry::segment::point_along;
@@ -13,8 +15,8 @@ use proptest::test_runner::RngSeed;
 use std::f64::consts::{PI, TAU};
 use std::sync::Arc;
 
-/// The moments of exp(−jkρ)/ρ as the vector kernel.
-fn moments(quads: [Quad; 2], wavenumber: f64) -> Moments {
+/// Every kernel is a multiple of exp(−jkρ)/ρ, and the first is just that.
+fn table(wavenumber: f64, pairs: usize) -> KernelTable {
     let air = Boundary::HalfSpace(Dielectric::AIR);
     let layers = vec![DielectricLayer { thickness: 1.0, medium: Dielectric::AIR }];
     let frequency = SPEED_OF_LIGHT / TAU;
@@ -27,17 +29,35 @@ fn moments(quads: [Quad; 2], wavenumber: f64) -> Moments {
         2000.0,
     ));
     let scale = 4.0 * PI / (Complex64::I * VACUUM_IMPEDANCE);
-    let sample = |distance: &f64| [scale * Complex64::cis(-wavenumber * distance); 2];
-    let samples: Vec<_> = grid.nodes().iter().map(sample).collect();
-    let elements = quads.each_ref().map(Element::of_quad);
-    let (near, cells) =
-        (NearPairs::new(&elements, &grid, |_, _| true), elements.map(|element| element.cell));
-    let tables = [PairTable { horizontal: samples, vertical: Vec::new() }];
-    let table = KernelTable::new(
-        grid,
-        frequency,
-        &tables,
-        MetalImpedances { surfaces: vec![Complex64::ZERO], sections: vec![] }.into(),
+    let of_pair = |pair: usize| {
+        let own = |kernel: usize, distance: f64| {
+            scale * Complex64::cis((kernel + 5 * pair) as f64 - wavenumber * distance)
+        };
+        PairTable {
+            horizontal: grid
+                .nodes()
+                .iter()
+                .map(|&at| [0, 1].map(|kernel| own(kernel, at)))
+                .collect(),
+            vertical: grid
+                .nodes()
+                .iter()
+                .map(|&at| [2, 3, 4].map(|kernel| own(kernel, at)))
+                .collect(),
+        }
+    };
+    let (tables, perfect) = (
+        Vec::from_iter((0..pairs).map(of_pair)),
+        MetalImpedances { surfaces: vec![Complex64::ZERO], sections: vec![] },
+    );
+    KernelTable::new(grid, frequency, &tables, perfect.into())
+}
+
+fn moments(quads: [Quad; 2], wavenumber: f64) -> Moments {
+    let (table, elements) = (table(wavenumber, 1), quads.each_ref().map(Element::of_quad));
+    let (near, cells) = (
+        NearPairs::new(&elements, table.grid(), |_, _| true),
+        elements.map(|element| element.cell),
     );
     let near_moments = near.evaluate(&table, Reach::All);
     PairMoments { cells: &cells, near: &near, near_moments: &near_moments, table: &table }
@@ -98,8 +118,47 @@ fn quads() -> impl Strategy<Value = Vec<Point>> {
     )
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
+/// By each set of instructions that this processor has.
+fn by_each_set<T: Real>(job: &Job<T>, groups: &[&[u32]]) -> Vec<Vec<Field>> {
+    let mut all = vec![Tile(job, groups).with(pulp::Scalar128b), Tile(job, groups).with_widest()];
+    #[cfg(target_arch = "x86_64")]
+    all.extend(pulp::x86::V3::try_new().map(|simd| Tile(job, groups).with(simd)));
+    all
+}
+
+fn plain_sums([test, source]: [&Quad; 2]) -> Moments {
+    let (sources, mut sums) = (points(source), Moments::default());
+    for ((at, a, own), (from, b, other)) in
+        points(test).into_iter().flat_map(|p| sources.iter().map(move |&q| (p, q)))
+    {
+        let apart = at.distance(from);
+        let kernel = a * b * Complex64::cis(-apart) / apart;
+        sums.vector += kernel;
+        for axis in 0..2 {
+            sums.test_first[axis] += kernel * own[axis];
+            sums.source_first[axis] += kernel * other[axis];
+            sums.both_first[axis] += kernel * own[axis] * other[axis] * FIRST_MOMENT_WEIGHT;
+            sums.crossed_first[axis] += kernel * own[axis] * other[1 - axis] * FIRST_MOMENT_WEIGHT;
+        }
+    }
+    sums
+}
+
+/// The largest error of the moments, times the cells' `distance`.
+fn error(quads: [Quad; 2], distance: f64) -> f64 {
+    let (found, expected) = (moments(quads, 1.0), plain_sums(quads.each_ref()));
+    let all = |m: Moments| {
+        let crossed = m.crossed_first.map(|first| first * found.turn.y);
+        [[m.vector; 2], m.test_first, m.source_first, m.both_first, crossed].concat()
+    };
+    all(found)
+        .into_iter()
+        .zip(all(expected))
+        .map(|(a, b)| (a - b).norm() * distance)
+        .fold(0.0, f64::max)
+}
+
+proptest! { #![proptest_config(ProptestConfig {
         cases: 100,
         rng_seed: RngSeed::Fixed(2),
         failure_persistence: None,
@@ -117,29 +176,69 @@ proptest! {
     ) {
         let center = distance * Vector::from_angle(angle);
         let test = Quad::new(&Vec::from_iter(test.iter().map(|&corner| corner + center)));
-        let source = Quad::new(&source);
-        let sources = points(&source);
-        let mut expected = Moments::default();
-        for ((at, a, own), (from, b, other)) in
-            points(&test).into_iter().flat_map(|p| sources.iter().map(move |&q| (p, q)))
-        {
-            let apart = at.distance(from);
-            let kernel = a * b * Complex64::cis(-apart) / apart;
-            expected.vector += kernel;
-            for axis in 0..2 {
-                expected.test_first[axis] += kernel * own[axis];
-                expected.source_first[axis] += kernel * other[axis];
-                expected.both_first[axis] += kernel * own[axis] * other[axis] * FIRST_MOMENT_WEIGHT;
-                expected.crossed_first[axis] += kernel * own[axis] * other[1 - axis] * FIRST_MOMENT_WEIGHT;
-            }
-        }
-        let found = moments([test, source], 1.0);
-        let all = |m: Moments| {
-            let crossed = m.crossed_first.map(|first| first * found.turn.y);
-            [[m.vector; 2], m.test_first, m.source_first, m.both_first, crossed].concat()
+        prop_assert!(error([test, Quad::new(&source)], distance) < 1e-3);
+    }
+
+    /// One rule spans all the offsets along an axis, or the gap is too small for that.
+    #[test]
+    fn near_rectangles_match_quadrature(
+        sizes in prop::array::uniform4(-2.0..0.0_f64),
+        gap in 0.5..1.2_f64,
+        aside in -1.0..1.0_f64,
+    ) {
+        let [a, b, c, d] = sizes.map(|own| 0.15 * 10.0_f64.powf(own));
+        let center = Vector::new(a + c + 2.0 * gap * a.max(b).max(c).max(d), aside * (b + d));
+        let quads = [(center, a, b), (Vector::ZERO, c, d)].map(|(center, x, y)| {
+            Quad::new(&[[-x, -y], [x, -y], [x, y], [-x, y]].map(|corner| center + Vector::from(corner)))
+        });
+        prop_assume!(near::are_near(&Element::of_quad(&quads[0]).cell, &Element::of_quad(&quads[1]).cell));
+        let error = error(quads, center.length());
+        prop_assert!(error < 3e-5, "{error:e}");
+    }
+
+    /// Cells of all sizes, far from the origin, on two sheets and a wall.
+    #[test]
+    fn fields_in_any_register_are_those_of_each_pair(
+        shapes in prop::collection::vec((quads(), -2.0..1.5_f64, 0.0..TAU, 0..3_u32), 1..40),
+    ) {
+        let element = |(corners, decades, angle, z_profile): &(Vec<Point>, f64, f64, u32)| {
+            let distance = 10.0_f64.powf(*decades);
+            let placed = |corner: &Point| Point::splat(300.0) + distance * Vector::from_angle(*angle) + corner * distance.min(1.0);
+            let own = Element::of_quad(&Quad::new(&Vec::from_iter(corners.iter().map(placed))));
+            Element { cell: Cell { z_profile: *z_profile, is_wall: u32::from(*z_profile == 1), ..own.cell }, ..own }
         };
-        for (found, expected) in all(found).into_iter().zip(all(expected)) {
-            prop_assert!((found - expected).norm() * distance < 1e-3, "{found} for {expected}");
+        let (elements, table) = (Vec::from_iter(shapes.iter().map(element)), table(1.0, 6));
+        let cells = Vec::from_iter(elements.iter().map(|own| own.cell));
+        let near = NearPairs::new(&elements, table.grid(), |_, _| true);
+        let reactions = PairMoments { cells: &cells, near: &near, near_moments: &near.evaluate(&table, Reach::All), table: &table };
+        let current = |index: usize| {
+            let own: Current = bytemuck::cast(std::array::from_fn::<_, 12, _>(|part| planarem_linalg::noise(index, part)));
+            let first = own.first.map(|first| first * f64::from(index % 6 > 1));
+            Current { first, vertical: own.vertical * f64::from(cells[index / 2].is_wall), ..own }
+        };
+        let (numbers, currents) = (Vec::from_iter(0..cells.len() as u32), Vec::from_iter((0..2 * cells.len()).map(current)));
+        let (sources, observers) = (Sources { cells: &numbers, currents: &currents }, Observers::new(&cells, [cells.len()]));
+        let (groups, mut expected) = (observers.before(cells.len()), Vec::new());
+        for (&cell, function) in groups.iter().copied().flatten().flat_map(|cell| [(cell, 0), (cell, 1)]) {
+            let (mut field, mut size) = (Field::default(), 0.0);
+            for source in 0..cells.len() {
+                let moments = reactions.moments::<false>(cell as usize, source);
+                moments.add_field(&currents[2 * source + function], &mut field);
+                size += moments.scalar.norm() * f64::from(source != cell as usize);
+            }
+            expected.push((field, size, cells[cell as usize].is_wall));
+        }
+        for (all, bound) in [
+            (by_each_set(&Job::new(reactions, &table.doubles, sources), &groups), 1e-11),
+            (by_each_set(&Job::new(reactions, &table.singles, sources), &groups), 3e-6),
+        ] {
+            for (found, (expected, size, is_wall)) in all.iter().flat_map(|own| own.iter().zip(&expected)) {
+                let [found, expected] = [found, expected].map(|own| bytemuck::cast::<_, [Complex64; 6]>(*own));
+                for part in 0..5 + *is_wall as usize {
+                    let error = (found[part] - expected[part]).norm() / (size + expected[part].norm());
+                    prop_assert!(error < bound, "part {part}: {error:e}");
+                }
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 //! They do not depend on frequency, so they are taken once, against the table's interpolating
 //! polynomials.
 
+use crate::vectorised;
 use planarem_green::{RadialGrid, STENCIL};
 use std::array::from_fn;
 
@@ -19,11 +20,17 @@ pub struct WeightSpan {
     pub first_node: u32,
 }
 
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Powers<const N: usize>([[f64; N]; STENCIL]);
+
 /// Gathers the first `N` moments of one pair after another.
 pub struct Sums<'a, const N: usize> {
     pub grid: &'a RadialGrid,
     /// For each interval of the grid, the integrals against each power of the position in it.
-    powers: Vec<[[f64; N]; STENCIL]>,
+    powers: Vec<Powers<N>>,
+    /// Room for a pair's weights.
+    nodes: Vec<[f64; N]>,
     /// For each interval, the factor on ∫ρ·g dρ over all the intervals before it.
     beyond: Vec<[f64; N]>,
     touched: [usize; 2],
@@ -32,8 +39,8 @@ pub struct Sums<'a, const N: usize> {
 impl<'a, const N: usize> Sums<'a, N> {
     pub fn new(grid: &'a RadialGrid) -> Self {
         let count = grid.nodes().len();
-        let (powers, beyond) = (vec![[[0.0; N]; STENCIL]; count], vec![[0.0; N]; count]);
-        Self { grid, powers, beyond, touched: [usize::MAX, 0] }
+        let (powers, beyond) = (vec![Powers([[0.0; N]; STENCIL]); count], vec![[0.0; N]; count]);
+        Self { grid, powers, nodes: Vec::new(), beyond, touched: [usize::MAX, 0] }
     }
 
     /// Adds `values` times the kernel at `distance`.
@@ -42,7 +49,7 @@ impl<'a, const N: usize> Sums<'a, N> {
         let (interval, position) = self.grid.locate(distance);
         self.touched = [self.touched[0].min(interval), self.touched[1].max(interval)];
         let mut power = 1.0 / distance;
-        for sums in &mut self.powers[interval] {
+        for sums in &mut self.powers[interval].0 {
             sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += power * value);
             power *= position;
         }
@@ -55,7 +62,7 @@ impl<'a, const N: usize> Sums<'a, N> {
         self.touched = [0, self.touched[1].max(interval)];
         self.beyond[interval].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
         let mut power = distance - self.grid.nodes()[interval];
-        for (order, sums) in self.powers[interval].iter_mut().enumerate() {
+        for (order, sums) in self.powers[interval].0.iter_mut().enumerate() {
             let integral = power * (1.0 / (order + 1) as f64);
             sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += integral * value);
             power *= position;
@@ -64,12 +71,19 @@ impl<'a, const N: usize> Sums<'a, N> {
 
     /// Appends the weights gathered so far to `list`, and starts again.
     pub fn finish(&mut self, list: &mut Vec<NodeWeights>) -> WeightSpan {
+        vectorised!(self.at_nodes(list))
+    }
+
+    #[inline(always)]
+    fn at_nodes(&mut self, list: &mut Vec<NodeWeights>) -> WeightSpan {
         let [first, last] = std::mem::replace(&mut self.touched, [usize::MAX, 0]);
         let first_node = self.grid.stencil_start(first);
-        let mut nodes = vec![[0.0; N]; self.grid.stencil_start(last) + STENCIL - first_node];
+        let nodes = &mut self.nodes;
+        nodes.clear();
+        nodes.resize(self.grid.stencil_start(last) + STENCIL - first_node, [0.0; N]);
         let mut whole = [0.0; N];
         for interval in (first..=last).rev() {
-            let mut powers = std::mem::replace(&mut self.powers[interval], [[0.0; N]; STENCIL]);
+            let mut powers = std::mem::replace(&mut self.powers[interval].0, [[0.0; N]; STENCIL]);
             if first == 0 {
                 let width = self.grid.nodes()[interval + 1] - self.grid.nodes()[interval];
                 for (order, sums) in powers.iter_mut().enumerate() {
@@ -80,9 +94,11 @@ impl<'a, const N: usize> Sums<'a, N> {
             }
             let stencil = &mut nodes[self.grid.stencil_start(interval) - first_node..];
             for (node, cardinal) in stencil.iter_mut().zip(self.grid.cardinals(interval)) {
+                let mut held = *node;
                 for (coefficient, sums) in cardinal.iter().zip(&powers) {
-                    *node = from_fn(|i| node[i] + coefficient * sums[i]);
+                    held.iter_mut().zip(sums).for_each(|(own, sum)| *own += coefficient * sum);
                 }
+                *node = held;
             }
         }
         let (start, count) = (list.len() as u32, nodes.len() as u32);

@@ -17,7 +17,9 @@ use planarem_linalg::{
     self as linalg, DeviceResult, Host, Matrix, Operator, PivotedLu, SymmetricBlocks,
 };
 use planarem_mom::Discretisation;
-use planarem_mom::integrals::{Field, KernelTable, Moments, PairMoments, Reach, Sources};
+use planarem_mom::integrals::{
+    Field, KernelTable, Moments, Observers, PairMoments, Reach, Sources,
+};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
@@ -51,7 +53,16 @@ impl Device for Cpu {
         discretisation: &Arc<Discretisation>,
         count: usize,
     ) -> DeviceResult<Vec<CpuBackend>> {
-        let backend = CpuBackend { discretisation: discretisation.clone(), tiles: Arc::default() };
+        let ends = discretisation
+            .feeds
+            .iter()
+            .map(|feed| feed.first_cell)
+            .chain([discretisation.cells.len()]);
+        let backend = CpuBackend {
+            discretisation: discretisation.clone(),
+            tiles: Arc::default(),
+            observers: Arc::new(Observers::new(&discretisation.cells, ends)),
+        };
         Ok(vec![backend; count])
     }
 }
@@ -60,6 +71,7 @@ impl Device for Cpu {
 pub struct CpuBackend {
     discretisation: Arc<Discretisation>,
     tiles: Arc<OnceLock<Vec<fill::Tile>>>,
+    observers: Arc<Observers>,
 }
 
 pub struct Reactions {
@@ -103,7 +115,16 @@ impl Backend for CpuBackend {
         sources: Sources,
         observers: usize,
     ) -> DeviceResult<Vec<Field>> {
-        Ok(self.pairs(reactions).fields(sources, observers))
+        Ok(self.pairs(reactions).fields(sources, &self.observers, observers))
+    }
+
+    fn single_fields(
+        &self,
+        reactions: &Reactions,
+        sources: Sources,
+        observers: usize,
+    ) -> DeviceResult<Vec<Field>> {
+        Ok(self.pairs(reactions).single_fields(sources, &self.observers, observers))
     }
 
     fn dense(&self, reactions: &Reactions, earlier: Option<Dense>) -> DeviceResult<Dense> {
