@@ -18,6 +18,10 @@ const PHASE_STEP: f64 = 0.4;
 /// After this many decay lengths an evanescent wave is 2e-8, below the floor of the table's bound.
 const EVANESCENT_REACH: f64 = 18.0;
 
+/// Not a round number, so that a regular mesh puts no pair on a node. The slopes jump there, and rounding
+/// would choose the side.
+const UNIT_SHARE: f64 = 0.999_371_3;
+
 /// Within one octave, the position among the nodes is `ρ·scale + offset`.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -45,7 +49,7 @@ impl RadialGrid {
         reach: f64,
     ) -> Self {
         let widest = PHASE_STEP / (vacuum_wavenumber(top_frequency) * stack.densest_er().sqrt());
-        let unit = finest_feature(stack, profiles).min(finest).min(reach);
+        let unit = UNIT_SHARE * finest_feature(stack, profiles).min(finest).min(reach);
         let mut octaves = Vec::new();
         let mut nodes = vec![0.0];
         let mut span = unit;

@@ -8,7 +8,7 @@ use crate::tlgf::{TransmissionLines, ZProfile};
 use crate::{dcim, kernels};
 use num_complex::Complex64;
 use planarem_media::Stack;
-use rayon::prelude::*;
+
 use std::array::from_fn;
 use std::f64::consts::PI;
 
@@ -40,9 +40,7 @@ pub fn tabulate(
     let distances = &grid.nodes()[1..];
     let singularities = singularities(&lines, distances[distances.len() - 1])?;
     let spectral = |radial_squared, all: &mut _| kernels::of_all_pairs(&lines, radial_squared, all);
-    let of_band = |band| sommerfeld::many_over_band(spectral, singularities, band);
-    let bands: Vec<_> =
-        Band::cover(distances).into_par_iter().with_max_len(1).map(of_band).collect();
+    let bands = sommerfeld::many_over_bands(spectral, singularities, &Band::cover(distances));
     let rows: Vec<_> =
         bands.iter().flat_map(|band| (0..band.ncols()).map(|j| band.col_as_slice(j))).collect();
     for (row, &distance) in rows.iter().zip(distances) {

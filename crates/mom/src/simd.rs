@@ -18,7 +18,6 @@ macro_rules! vectorised {
 pub fn dispatch<T>(work: impl FnOnce() -> T) -> T {
     // With AVX-512 the compiler turns loops over records into gathers, which are three times slower. Only code
     // that names its vectors uses those.
-
     #[cfg(target_arch = "x86_64")]
     return match pulp::x86::V3::try_new() {
         Some(simd) => pulp::Simd::vectorize(simd, work),

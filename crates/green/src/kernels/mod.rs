@@ -36,8 +36,11 @@ pub(crate) fn of_all_pairs(
 ) {
     let solved = SolvedLines::new(lines, radial_squared);
     let spectrum = Spectrum::new(lines, &solved, radial_squared);
-    let sources: Vec<_> = lines.spans.iter().map(|&span| spectrum.source(span)).collect();
+    let mut sources: Vec<_> = lines.spans.iter().map(|&span| spectrum.source(span)).collect();
     for pair @ [lower, upper] in profile_pairs(sources.len()) {
+        for (line, average) in spectrum.solved.iter().zip(&mut sources[lower].averages) {
+            line.raise(average, lines.spans[upper].low);
+        }
         let kernels = spectrum.with_ground_charges([&sources[lower], &sources[upper]]);
         all.extend([kernels.vector, kernels.scalar]);
         if has_vertical(lines, pair) {
@@ -128,6 +131,7 @@ impl<'a> Spectrum<'a> {
 
     /// A vertical current that ends on a lossy ground leaves a charge there. The mesh has no cell
     /// for that charge, so it is counted with the current itself: formulation.md (G11).
+    #[inline(always)]
     fn with_ground_charges(&self, [first, second]: [&Source; 2]) -> Kernels {
         let mut kernels = self.between(&first.averages, &second.averages);
         let k0_squared = self.lines.k0.powi(2);

@@ -67,7 +67,7 @@ pub(crate) enum Wave {
 }
 
 /// The integral is the sum of weight·f(wavenumber)·wave(wavenumber·ρ).
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Point {
     pub wavenumber: Complex64,
     pub weight: Complex64,
@@ -122,8 +122,9 @@ impl Path {
                 self.split();
             }
             let rest = end - self.position;
-            let fraction = limit(self.position).min(self.longest) / rest.norm();
-            self.panel(if fraction >= 1.0 { end } else { self.position + rest * fraction });
+            let (length, left) = (limit(self.position).min(self.longest), rest.norm());
+            // Along the real axis this does not depend on the end, so contours share their first points exactly.
+            self.panel(if length >= left { end } else { self.position + rest / left * length });
         }
     }
 

@@ -15,6 +15,7 @@ use contour::{Point, Rule, Wave, contour};
 use lanes::LANES;
 use num_complex::Complex64;
 use planarem_linalg::{Matrix, MatrixView, multiply_add};
+use rayon::prelude::*;
 use std::array::from_fn;
 
 const ZERO: Complex64 = Complex64::ZERO;
@@ -56,14 +57,60 @@ pub(crate) fn over_band<const N: usize>(
     sum.finish()
 }
 
-/// [`over_band`] for many functions, which `spectral` appends to a list; by function and distance.
-/// The waves are evaluated once, and the sums are products of matrices.
-pub(crate) fn many_over_band(
-    spectral: impl Fn(Complex64, &mut Vec<Complex64>),
+/// [`over_band`] for many functions, which `spectral` appends to a list. The waves are evaluated once, and the
+/// sums are products of matrices: one for each of the rising `bands`, by function and distance.
+pub(crate) fn many_over_bands(
+    spectral: impl Fn(Complex64, &mut Vec<Complex64>) + Sync,
     singularities: Singularities,
-    band: Band,
-) -> Matrix {
-    let points = contour(singularities, Rule::TABLE, [band.first, band.last()]);
+    bands: &[Band],
+) -> Vec<Matrix> {
+    let of_band = |band: &Band| contour(singularities, Rule::TABLE, [band.first, band.last()]);
+    let contours: Vec<_> = bands.iter().map(of_band).collect();
+    // The contours of short distances all start along the first one.
+    let along = |own: &Vec<Point>| own.iter().zip(&contours[0]).take_while(|(a, b)| a == b).count();
+    let trunk = &contours[0][..contours.get(1).map_or(0, along)];
+    let values = |points: &[Point], all: &mut Vec<_>| {
+        all.clear();
+        points.iter().for_each(|point| spectral(point.wavenumber.powi(2), all));
+    };
+    let of_chunk = |points| {
+        let mut all = Vec::new();
+        values(points, &mut all);
+        all
+    };
+    let on_trunk: Vec<_> = trunk.par_chunks(POINTS_AT_ONCE).map(of_chunk).collect();
+    let sum = |(&band, points): (&Band, &Vec<Point>)| {
+        let (waves, shared) = (waves(band, points), along(points).min(trunk.len()));
+        let mut sums = Matrix::new();
+        let mut add = |first: usize, count: usize, (values, points): (&[Complex64], usize)| {
+            let values = MatrixView::from_column_major_slice(values, values.len() / points, points);
+            sums.resize_with(values.nrows(), band.count, |_, _| ZERO);
+            multiply_add(
+                sums.as_mut(),
+                Complex64::ONE,
+                values.subcols(0, count),
+                waves.subcols(first, count).transpose(),
+            );
+        };
+        let known = on_trunk.iter().zip(trunk.chunks(POINTS_AT_ONCE));
+        for (first, (values, points)) in (0..shared).step_by(POINTS_AT_ONCE).zip(known) {
+            add(first, points.len().min(shared - first), (values, points.len()));
+        }
+        // A few points at a time stay in the cache.
+        let mut own = Vec::new();
+        for (first, points) in
+            (shared..).step_by(POINTS_AT_ONCE).zip(points[shared..].chunks(POINTS_AT_ONCE))
+        {
+            values(points, &mut own);
+            add(first, points.len(), (&own, points.len()));
+        }
+        sums
+    };
+    bands.par_iter().zip(&contours).with_max_len(1).map(sum).collect()
+}
+
+/// By distance and point, with the points' weights.
+fn waves(band: Band, points: &[Point]) -> Matrix {
     let mut waves = Matrix::zeros(band.count, points.len());
     for (first, points) in (0..).step_by(LANES).zip(points.chunks(LANES)) {
         let mut sum = BandSum::<LANES>::new(band);
@@ -78,20 +125,5 @@ pub(crate) fn many_over_band(
             (0..points.len()).for_each(|own| waves[(row, first + own)] = sums[own]);
         }
     }
-    // A few points at a time stay in the cache.
-    let (mut sums, mut values) = (Matrix::new(), Vec::new());
-    for (first, points) in (0..).step_by(POINTS_AT_ONCE).zip(points.chunks(POINTS_AT_ONCE)) {
-        values.clear();
-        points.iter().for_each(|point| spectral(point.wavenumber.powi(2), &mut values));
-        let values =
-            MatrixView::from_column_major_slice(&values, values.len() / points.len(), points.len());
-        sums.resize_with(values.nrows(), band.count, |_, _| ZERO);
-        multiply_add(
-            sums.as_mut(),
-            Complex64::ONE,
-            values,
-            waves.subcols(first, points.len()).transpose(),
-        );
-    }
-    sums
+    waves
 }

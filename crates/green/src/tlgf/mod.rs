@@ -133,6 +133,15 @@ impl Line<'_> {
         Average { span, from_below, from_above: from_above.times(wronskian.inv()) }
     }
 
+    /// The same as seen from `plane` and above, if that is higher. It spares each pair the decays in between.
+    #[inline(always)]
+    pub fn raise(&self, average: &mut Average, plane: usize) {
+        if plane > average.span.high {
+            average.from_below = average.from_below.times(self.decay(average.span.high..plane));
+            average.span.high = plane;
+        }
+    }
+
     /// The Green's functions between two z-profiles, in either order.
     #[inline(always)]
     pub fn between(&self, first: &Average, second: &Average) -> Tlgf {

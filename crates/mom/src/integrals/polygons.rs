@@ -3,7 +3,7 @@
 //! The narrower cell is sampled, more densely toward the other's corners. From each sample, a cell
 //! close by is integrated exactly along rays, which leaves an integral round its edges.
 
-use super::weights::{MOMENTS, NodeWeights, Sums, WeightSpan};
+use super::weights::{NodeWeights, Sums, Values, WeightSpan};
 use super::{Cell, Element, FIRST_MOMENT_WEIGHT};
 use crate::gauss::{self, MOST_POINTS};
 use crate::vectorised;
@@ -12,6 +12,7 @@ use planarem_geometry::segment::{
 };
 use planarem_geometry::{Point, Quad, Segment, edges, in_frame};
 use planarem_green::RadialGrid;
+use std::array::from_fn;
 
 /// Gauss's rule serves a stretch up to this many times as long as its distance from a singularity.
 const LONGEST_RATIO: f64 = 2.0;
@@ -65,19 +66,35 @@ impl RuledCell {
         (end - start).perp_dot(to - from) / self.area
     }
 
-    /// 1 and the two ξ.
+    /// 1 and the two ξ, each times `weight`.
     #[inline(always)]
-    fn functions(&self, point: Point) -> [f64; 3] {
+    fn functions(&self, point: Point, weight: f64) -> [f64; 4] {
         let xi = self.cell.local(point) / self.cell.size;
-        [1.0, xi.x, xi.y]
+        [weight, weight * xi.x, weight * xi.y, 0.0]
+    }
+
+    #[inline(always)]
+    fn holds(&self, point: Point) -> bool {
+        edges(self.quad.corners()).all(|edge| (edge[1] - edge[0]).perp_dot(point - edge[0]) >= 0.0)
+    }
+
+    /// A point with its weighted functions.
+    #[inline(always)]
+    fn sample(&self, line: Segment, lengthwise: f64, weight: f64) -> (Point, [f64; 4]) {
+        let point = point_along(line, lengthwise);
+        (point, self.functions(point, weight * self.density(line, lengthwise)))
     }
 }
 
-pub struct Integrator<'a>(Sums<'a, MOMENTS>);
+pub struct Integrator<'a> {
+    sums: Sums<'a, 3>,
+    /// Points of the source that serve a whole stretch, each with its weighted functions.
+    samples: Vec<(Point, [f64; 4])>,
+}
 
 impl<'a> Integrator<'a> {
     pub fn new(grid: &'a RadialGrid) -> Self {
-        Self(Sums::new(grid))
+        Self { sums: Sums::new(grid), samples: Vec::new() }
     }
 
     /// Appends the pair's weights to `list`. The test cell should be the narrower.
@@ -88,7 +105,11 @@ impl<'a> Integrator<'a> {
         list: &mut Vec<NodeWeights>,
     ) -> WeightSpan {
         self.add_stretch(&RuledCell::new(test), [0.0, 1.0], &RuledCell::new(source));
-        self.0.finish(list)
+        self.sums.finish(list, |[of_one, of_x, of_y]| {
+            let [xx, yy, xy, yx] =
+                [of_x[1], of_y[2], of_x[2], of_y[1]].map(|own| own * FIRST_MOMENT_WEIGHT);
+            [of_one[0], of_x[0], of_y[0], of_one[1], of_one[2], xx, yy, xy, yx]
+        })
     }
 
     fn add_stretch(&mut self, test: &RuledCell, span: [f64; 2], source: &RuledCell) {
@@ -111,63 +132,79 @@ impl<'a> Integrator<'a> {
             return self.add_stretch(test, [middle, span[1]], source);
         }
         let ratio = |extent: f64, distance: f64| extent / (distance - width / 2.0).max(0.0);
+        let extents =
+            [source.width([0.0, 1.0]), length(source.sides[0]).max(length(source.sides[1]))];
+        let [across, along] = extents.map(|extent| ratio(extent, gap));
+        self.samples.clear();
         vectorised!({
+            if across * EDGE_RANGE < 1.0 && along < LONGEST_RATIO && !source.holds(spine[0]) {
+                for (crosswise, first_weight) in gauss::over(order(across), [0.0, 1.0]) {
+                    let line = source.line(crosswise);
+                    for (lengthwise, second_weight) in gauss::over(order(along), [0.0, 1.0]) {
+                        self.samples.push(source.sample(
+                            line,
+                            lengthwise,
+                            first_weight * second_weight,
+                        ));
+                    }
+                }
+            }
             for (crosswise, first_weight) in samples(ratio(width, gap), [0.0, 1.0]) {
                 let line = test.line(crosswise);
                 for (lengthwise, second_weight) in samples(ratio(length(spine), scale), span) {
-                    let point = point_along(line, lengthwise);
-                    let weight = first_weight * second_weight * test.density(line, lengthwise);
-                    self.add_point(point, test.functions(point).map(|f| f * weight), source);
+                    let (point, own) = test.sample(line, lengthwise, first_weight * second_weight);
+                    if self.samples.is_empty() {
+                        self.add_point(point, own, source);
+                    }
+                    for &(place, other) in &self.samples {
+                        self.sums.add(point.distance(place), products(own, other));
+                    }
                 }
             }
         });
     }
 
     #[inline(always)]
-    fn add_point(&mut self, point: Point, test: [f64; 3], source: &RuledCell) {
-        let (mut distance, mut is_inside) = (f64::INFINITY, true);
+    fn add_point(&mut self, point: Point, test: [f64; 4], source: &RuledCell) {
+        let mut distance = f64::INFINITY;
         for edge in edges(source.quad.corners()) {
             distance = distance.min(distance_to(edge, point));
-            is_inside &= (edge[1] - edge[0]).perp_dot(point - edge[0]) >= 0.0;
         }
         let width = source.width([0.0, 1.0]);
-        if is_inside || distance < EDGE_RANGE * width {
+        if distance < EDGE_RANGE * width || source.holds(point) {
             return self.add_edges(point, test, source);
         }
         for (crosswise, first_weight) in gauss::over(order(width / distance), [0.0, 1.0]) {
             let line = source.line(crosswise);
             for (lengthwise, second_weight) in seen_from(point, line) {
-                let place = point_along(line, lengthwise);
-                let weight = first_weight * second_weight * source.density(line, lengthwise);
-                let values = products(test, source.functions(place).map(|f| f * weight));
-                self.0.add(point.distance(place), values);
+                let (place, own) = source.sample(line, lengthwise, first_weight * second_weight);
+                self.sums.add(point.distance(place), products(test, own));
             }
         }
     }
 
     /// With Γ = ∫ρ·g dρ: ∬g = ∮Γ dφ, and ∬(r′ − r)·g = ∮Γ·n dl.
     #[inline(always)]
-    fn add_edges(&mut self, point: Point, test: [f64; 3], source: &RuledCell) {
-        let own = source.functions(point);
+    fn add_edges(&mut self, point: Point, test: [f64; 4], source: &RuledCell) {
+        let own = source.functions(point, 1.0);
         for edge in edges(source.quad.corners()) {
             let (normal, scale) = (outward(edge), length(edge) / source.area);
             let height = (edge[0] - point).dot(normal);
             let gradient = in_frame(source.cell.axis, normal) / source.cell.size;
-            let gradient = [0.0, gradient.x, gradient.y];
+            let gradient = [0.0, gradient.x, gradient.y, 0.0];
             for (fraction, weight) in seen_from(point, edge) {
                 let distance = length([point, point_along(edge, fraction)]);
                 let angle = height / (distance * distance).max(f64::MIN_POSITIVE);
-                let parts = [0, 1, 2].map(|i| (own[i] * angle + gradient[i]) * weight * scale);
-                self.0.add_integral(distance, products(test, parts));
+                let parts = from_fn(|i| (own[i] * angle + gradient[i]) * weight * scale);
+                self.sums.add_integral(distance, products(test, parts));
             }
         }
     }
 }
 
 #[inline(always)]
-fn products([t, tx, ty]: [f64; 3], [s, sx, sy]: [f64; 3]) -> [f64; MOMENTS] {
-    let [wx, wy] = [tx * FIRST_MOMENT_WEIGHT, ty * FIRST_MOMENT_WEIGHT];
-    [t * s, tx * s, ty * s, t * sx, t * sy, wx * sx, wy * sy, wx * sy, wy * sx]
+fn products(test: [f64; 4], source: [f64; 4]) -> Values<3> {
+    Values(from_fn(|own| from_fn(|other| test[own] * source[other])))
 }
 
 /// Points enough for about 1e-4, on a stretch whose length is `ratio` times its distance.

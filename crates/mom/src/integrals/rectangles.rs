@@ -4,7 +4,7 @@
 //! each axis is a piecewise cubic in closed form; the integral runs over the plane of offsets, in
 //! patches that shrink toward the singularity at its origin. Far enough from that, one rule spans all the pieces.
 
-use super::weights::{NodeWeights, Sums, WeightSpan};
+use super::weights::{NodeWeights, Sums, Values, WeightSpan};
 use super::{Cell, FIRST_MOMENT_WEIGHT};
 use crate::{gauss, vectorised};
 use planarem_green::RadialGrid;
@@ -124,7 +124,7 @@ impl Overlap {
 }
 
 /// The crossed first moments of parallel cells do not react.
-pub struct Integrator<'a>(Sums<'a, 8>);
+pub struct Integrator<'a>(Sums<'a, 2>);
 
 impl<'a> Integrator<'a> {
     pub fn new(grid: &'a RadialGrid) -> Self {
@@ -144,7 +144,7 @@ impl<'a> Integrator<'a> {
             source: source.size[axis],
         });
         self.add_patch(&axes, axes.map(|own| Range { ends: own.span(), is_whole: true }));
-        self.0.finish(list)
+        self.0.finish(list, |[x, y]| [x[0], x[1], y[1], x[2], y[2], x[3], y[3], 0.0, 0.0])
     }
 
     fn add_patch(&mut self, axes: &[Overlap; 2], patch: [Range; 2]) {
@@ -210,16 +210,6 @@ impl<'a> Integrator<'a> {
     #[inline(always)]
     fn add_point(&mut self, [u, v]: [f64; 2], x: [f64; 4], y: [f64; 4]) {
         let distance = (u * u + v * v).sqrt();
-        let values = [
-            x[0] * y[0],
-            x[1] * y[0],
-            x[0] * y[1],
-            x[2] * y[0],
-            x[0] * y[2],
-            x[3] * y[0],
-            x[0] * y[3],
-            0.0,
-        ];
-        self.0.add(distance, values);
+        self.0.add(distance, Values([from_fn(|i| x[i] * y[0]), from_fn(|i| x[0] * y[i])]));
     }
 }

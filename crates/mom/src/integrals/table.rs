@@ -3,6 +3,7 @@
 use super::cell::turn;
 use super::windows::Pages;
 use super::{Cell, FIRST_MOMENT_WEIGHT, Moments};
+use crate::parallel::filled;
 use crate::vectorised;
 use num_complex::Complex64;
 use planarem_geometry::{Vector, in_frame};
@@ -35,6 +36,10 @@ pub enum Kind {
     Vertical,
     /// G_C, which couples a charge to J_z on the lower z-profile, and on the upper.
     ZCharge,
+}
+
+impl Kind {
+    const ALL: [Self; 3] = [Self::Horizontal, Self::Vertical, Self::ZCharge];
 }
 
 /// By [`Kind`], pair of z-profiles, and distance.
@@ -163,18 +168,26 @@ impl KernelTable {
         let unit = Complex64::I * VACUUM_IMPEDANCE / (4.0 * PI);
         let lanes =
             |first: Complex64, second: Complex64| [first.re, first.im, second.re, second.im];
-        let horizontal = tables.iter().flat_map(|table| &table.horizontal);
-        let mut samples: Vec<_> =
-            horizontal.map(|[a, v]| lanes(a * unit * k0, -v * unit / k0)).collect();
-        if tables.iter().any(|table| !table.vertical.is_empty()) {
-            let vertical = tables.iter().flat_map(|table| {
-                (0..table.horizontal.len())
-                    .map(|node| table.vertical.get(node).copied().unwrap_or_default())
-            });
-            let vertical = vertical.map(|kernels| kernels.map(|kernel| kernel * unit * k0));
-            samples.extend(vertical.clone().map(|[z, ..]| lanes(z, Complex64::ZERO)));
-            samples.extend(vertical.map(|[_, lower, upper]| lanes(-lower, -upper)));
-        }
+        let kinds = if tables.iter().all(|table| table.vertical.is_empty()) { 1 } else { 3 };
+        let nodes = grid.nodes().len();
+        let mut samples = filled(kinds * tables.len() * nodes);
+        let of_table = |(number, samples): (usize, &mut [Lanes])| {
+            let PairTable { horizontal, vertical } = &tables[number % tables.len()];
+            let vertical = vertical.iter().map(|kernels| kernels.map(|kernel| kernel * unit * k0));
+            let samples = samples.iter_mut();
+            match Kind::ALL[number / tables.len()] {
+                Kind::Horizontal => samples
+                    .zip(horizontal)
+                    .for_each(|(own, [a, v])| *own = lanes(a * unit * k0, -v * unit / k0)),
+                Kind::Vertical => samples
+                    .zip(vertical)
+                    .for_each(|(own, [z, ..])| *own = lanes(z, Complex64::ZERO)),
+                Kind::ZCharge => samples
+                    .zip(vertical)
+                    .for_each(|(own, [_, lower, upper])| *own = lanes(-lower, -upper)),
+            }
+        };
+        samples.par_chunks_mut(nodes).enumerate().with_min_len(64).for_each(of_table);
         Self::interpolating(grid, tables.len(), samples, impedances)
     }
 

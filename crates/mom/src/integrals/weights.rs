@@ -20,89 +20,97 @@ pub struct WeightSpan {
     pub first_node: u32,
 }
 
+/// `N` vector registers' worth of moments, in the order that suits whoever gathers them.
 #[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Powers<const N: usize>([[f64; N]; STENCIL]);
+#[repr(align(32))]
+pub struct Values<const N: usize>(pub [[f64; 4]; N]);
 
-/// Gathers the first `N` moments of one pair after another.
+impl<const N: usize> Values<N> {
+    const ZERO: Self = Self([[0.0; 4]; N]);
+
+    #[inline(always)]
+    fn add(&mut self, scale: f64, other: &Self) {
+        for (own, other) in self.0.iter_mut().zip(&other.0) {
+            *own = from_fn(|lane| own[lane] + scale * other[lane]);
+        }
+    }
+}
+
+/// Gathers the moments of one pair after another.
 pub struct Sums<'a, const N: usize> {
     pub grid: &'a RadialGrid,
     /// For each interval of the grid, the integrals against each power of the position in it.
-    powers: Vec<Powers<N>>,
-    /// Room for a pair's weights.
-    nodes: Vec<[f64; N]>,
+    powers: Vec<[Values<N>; STENCIL]>,
     /// For each interval, the factor on ∫ρ·g dρ over all the intervals before it.
-    beyond: Vec<[f64; N]>,
+    beyond: Vec<Values<N>>,
     touched: [usize; 2],
+    /// Room for a pair's weights.
+    nodes: Vec<Values<N>>,
 }
 
 impl<'a, const N: usize> Sums<'a, N> {
     pub fn new(grid: &'a RadialGrid) -> Self {
         let count = grid.nodes().len();
-        let (powers, beyond) = (vec![Powers([[0.0; N]; STENCIL]); count], vec![[0.0; N]; count]);
-        Self { grid, powers, nodes: Vec::new(), beyond, touched: [usize::MAX, 0] }
+        let (powers, beyond) = (vec![[Values::ZERO; STENCIL]; count], vec![Values::ZERO; count]);
+        Self { grid, powers, beyond, touched: [usize::MAX, 0], nodes: Vec::new() }
     }
 
     /// Adds `values` times the kernel at `distance`.
     #[inline(always)]
-    pub fn add(&mut self, distance: f64, values: [f64; N]) {
+    pub fn add(&mut self, distance: f64, values: Values<N>) {
         let (interval, position) = self.grid.locate(distance);
         self.touched = [self.touched[0].min(interval), self.touched[1].max(interval)];
         let mut power = 1.0 / distance;
-        for sums in &mut self.powers[interval].0 {
-            sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += power * value);
+        for sums in &mut self.powers[interval] {
+            sums.add(power, &values);
             power *= position;
         }
     }
 
     /// Adds `values` times the integral of ρ·g from zero to `distance`.
     #[inline(always)]
-    pub fn add_integral(&mut self, distance: f64, values: [f64; N]) {
+    pub fn add_integral(&mut self, distance: f64, values: Values<N>) {
         let (interval, position) = self.grid.locate(distance);
         self.touched = [0, self.touched[1].max(interval)];
-        self.beyond[interval].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+        self.beyond[interval].add(1.0, &values);
         let mut power = distance - self.grid.nodes()[interval];
-        for (order, sums) in self.powers[interval].0.iter_mut().enumerate() {
-            let integral = power * (1.0 / (order + 1) as f64);
-            sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += integral * value);
+        for (order, sums) in self.powers[interval].iter_mut().enumerate() {
+            sums.add(power * (1.0 / (order + 1) as f64), &values);
             power *= position;
         }
     }
 
-    /// Appends the weights gathered so far to `list`, and starts again.
-    pub fn finish(&mut self, list: &mut Vec<NodeWeights>) -> WeightSpan {
-        vectorised!(self.at_nodes(list))
-    }
-
-    #[inline(always)]
-    fn at_nodes(&mut self, list: &mut Vec<NodeWeights>) -> WeightSpan {
+    /// Appends the weights gathered so far to `list`, each `in_order`, and starts again.
+    pub fn finish(
+        &mut self,
+        list: &mut Vec<NodeWeights>,
+        in_order: impl Fn([[f64; 4]; N]) -> [f64; MOMENTS],
+    ) -> WeightSpan {
         let [first, last] = std::mem::replace(&mut self.touched, [usize::MAX, 0]);
         let first_node = self.grid.stencil_start(first);
-        let nodes = &mut self.nodes;
-        nodes.clear();
-        nodes.resize(self.grid.stencil_start(last) + STENCIL - first_node, [0.0; N]);
-        let mut whole = [0.0; N];
-        for interval in (first..=last).rev() {
-            let mut powers = std::mem::replace(&mut self.powers[interval].0, [[0.0; N]; STENCIL]);
+        self.nodes.clear();
+        self.nodes.resize(self.grid.stencil_start(last) + STENCIL - first_node, Values::ZERO);
+        let mut whole = Values::ZERO;
+        vectorised!(for interval in (first..last + 1).rev() {
+            let mut powers = std::mem::replace(&mut self.powers[interval], [Values::ZERO; STENCIL]);
             if first == 0 {
                 let width = self.grid.nodes()[interval + 1] - self.grid.nodes()[interval];
                 for (order, sums) in powers.iter_mut().enumerate() {
-                    *sums = from_fn(|i| sums[i] + whole[i] * (width / (order + 1) as f64));
+                    sums.add(width * (1.0 / (order + 1) as f64), &whole);
                 }
-                let beyond = std::mem::replace(&mut self.beyond[interval], [0.0; N]);
-                whole = from_fn(|i| whole[i] + beyond[i]);
+                whole.add(1.0, &std::mem::replace(&mut self.beyond[interval], Values::ZERO));
             }
-            let stencil = &mut nodes[self.grid.stencil_start(interval) - first_node..];
+            let stencil = &mut self.nodes[self.grid.stencil_start(interval) - first_node..];
             for (node, cardinal) in stencil.iter_mut().zip(self.grid.cardinals(interval)) {
                 let mut held = *node;
                 for (coefficient, sums) in cardinal.iter().zip(&powers) {
-                    held.iter_mut().zip(sums).for_each(|(own, sum)| *own += coefficient * sum);
+                    held.add(*coefficient, sums);
                 }
                 *node = held;
             }
-        }
-        let (start, count) = (list.len() as u32, nodes.len() as u32);
-        list.extend(nodes.iter().map(|node| from_fn(|i| node.get(i).map_or(0.0, |&w| w as f32))));
+        });
+        let (start, count) = (list.len() as u32, self.nodes.len() as u32);
+        list.extend(self.nodes.iter().map(|node| in_order(node.0).map(|own| own as f32)));
         WeightSpan { start, count, first_node: first_node as u32 }
     }
 }

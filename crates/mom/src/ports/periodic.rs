@@ -4,7 +4,7 @@
 
 use super::cross_section::CrossSection;
 use super::panels::{Panel, panels};
-use super::waves::{Pattern, pattern};
+
 use crate::gauss;
 use crate::integrals::{
     Cell, Current, Element, Field, HalfRooftop, KernelTable, Moments, NearPairs, PairMoments, Reach,
@@ -49,7 +49,9 @@ impl PeriodicLine {
                 }));
             }
         }
-        let near = NearPairs::new(&cells, grid, |a, b| a.min(b) < columns.len());
+        let near = NearPairs::new(&cells, grid, |a, b| {
+            a.min(b) < columns.len() && a.min(b) <= a.max(b) % columns.len()
+        });
         let cells = cells.iter().map(|element| element.cell).collect();
         Self { section, length, panels, interpolation, cells, near }
     }
@@ -65,14 +67,21 @@ impl PeriodicLine {
             PairMoments { cells, near, near_moments: &near.evaluate(table, Reach::All), table };
         let is_flat = section.columns.iter().all(|c| c.cell.z_profile + c.cell.is_wall == 0);
         let width = self.section.columns.len();
-        let of_pair = |pair: usize| {
+        let pairs = Vec::from_iter(
+            (0..width).flat_map(|test| (0..=test).map(move |source| [test, source])),
+        );
+        let of_pair = |index: usize| {
+            let (first, [test, source]) = (index / pairs.len() * width, pairs[index % pairs.len()]);
             vectorised!(match is_flat {
-                true => reactions.moments::<true>(pair / width, pair % width),
-                false => reactions.moments::<false>(pair / width, pair % width),
+                true => reactions.moments::<true>(first + test, source),
+                false => reactions.moments::<false>(first + test, source),
             })
         };
-        let moments =
-            (0..self.cells.len() * width).into_par_iter().with_min_len(4096).map(of_pair).collect();
+        let moments = (0..cells.len() / width * pairs.len())
+            .into_par_iter()
+            .with_min_len(4096)
+            .map(of_pair)
+            .collect();
         // A section's current flows along the feed, so a unit current of both moments gives all of it.
         let unit = Current {
             zeroth: [Complex64::ONE, Complex64::ZERO],
@@ -110,7 +119,7 @@ impl PeriodicLine {
 /// A periodic line at one frequency.
 pub struct LineMoments<'a> {
     pub periodic: &'a PeriodicLine,
-    /// By node, test cell and source cell, for a test that lies outward of the source.
+    /// By node, test cell and source cell up to the test's, for a test that lies outward of the source.
     moments: Vec<Moments>,
     /// By test cell and source cell of one period.
     of_sections: Vec<Field>,
@@ -129,7 +138,7 @@ impl LineMoments<'_> {
     pub fn one_sided(&self, waves: &[Vec<Complex64>]) -> Vec<OneSided> {
         let section = &self.periodic.section;
         let width = section.columns.len();
-        let nodes = self.moments.len() / (width * width);
+        let nodes = self.periodic.cells.len() / width;
         let mut factors = Matrix::zeros(nodes, waves.len());
         for (wave, weights) in waves.iter().enumerate() {
             self.periodic.at_nodes(weights, factors.col_as_slice_mut(wave));
@@ -139,37 +148,49 @@ impl LineMoments<'_> {
             MatrixView::from_column_major_slice(numbers, numbers.len() / nodes, nodes),
             factors.as_ref(),
         );
-        let [mean, difference, _]: Pattern =
-            pattern(section.period, Complex64::ONE, Current::default());
+        // As in `waves::pattern`.
+        let (none, along) = (HalfRooftop::default(), [section.period, 0.0]);
+        let [mean, difference] = [
+            HalfRooftop { zeroth: along, ..none },
+            HalfRooftop { divergence: 1.0, first: along, ..none },
+        ];
         let carriers = section.exits.len();
         let parts_of = |(column, crossings): (usize, &Vec<(usize, HalfRooftop)>)| -> Vec<_> {
             let along = [(column, mean), (carriers + column, difference)];
-            let across = (crossings.iter())
-                .map(|(link, half)| (2 * carriers + link, half.current(Complex64::ONE)));
+            let across = (crossings.iter()).map(|(link, half)| (2 * carriers + link, *half));
             along.into_iter().filter(|_| column < carriers).chain(across).collect()
         };
         let parts: Vec<_> = section.crossings.iter().enumerate().map(parts_of).collect();
         let of_wave = |wave: usize| {
-            let sums: &[Moments] = bytemuck::cast_slice(all.col_as_slice(wave));
+            let known: &[Moments] = bytemuck::cast_slice(all.col_as_slice(wave));
+            let mut locality = vec![[Complex64::ZERO; 2]; width * width];
             let mut reactions = Matrix::zeros(section.parts(), section.parts());
             // Down each column of the matrix in turn.
-            for pair in (0..width).flat_map(|source| (source..sums.len()).step_by(width)) {
-                // The cells are parallel.
-                let sums =
-                    Moments { turn: Vector::X, crossed_first: [Complex64::ZERO; 2], ..sums[pair] };
-                let own = &self.of_sections[pair];
-                for (column, source) in &parts[pair % width] {
-                    let mut field = Field::default();
-                    sums.add_field(source, &mut field);
-                    field.zeroth[0] += own.zeroth[0] * source.zeroth[0] / 2.0;
-                    field.first[0] += own.first[0] * source.first[0] / 2.0;
-                    for (row, test) in &parts[pair / width] {
-                        reactions[(*row, *column)] += test.react(&field);
+            vectorised!(for (source, sources) in parts.iter().enumerate() {
+                for (test, tests) in parts.iter().enumerate() {
+                    let (pair, later) = (test * width + source, test.max(source));
+                    // As the source sees the test. The cells are parallel, and each is its own mirror image.
+                    let own = Moments {
+                        turn: Vector::X,
+                        crossed_first: [Complex64::ZERO; 2],
+                        ..known[later * (later + 1) / 2 + test.min(source)]
+                    };
+                    let own = if source <= test { own.swapped() } else { own.mirrored(0) };
+                    locality[pair] = [own.vector, own.both_first[0]];
+                    for (column, source) in sources {
+                        let mut field = Field::default();
+                        own.add_seen_by(source, &mut field);
+                        field.zeroth[0] +=
+                            self.of_sections[pair].zeroth[0] * (source.zeroth[0] / 2.0);
+                        field.first[0] += self.of_sections[pair].first[0] * (source.first[0] / 2.0);
+                        let column = reactions.col_as_slice_mut(*column);
+                        for (row, test) in tests {
+                            column[*row] += test.react(&field);
+                        }
                     }
                 }
-            }
-            let locality = sums.iter().map(|sums| [sums.vector, sums.both_first[0]]);
-            OneSided { reactions, locality: locality.collect() }
+            });
+            OneSided { reactions, locality }
         };
         (0..waves.len())
             .into_par_iter()

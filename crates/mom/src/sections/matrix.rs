@@ -94,7 +94,7 @@ impl SectionMatrix {
         let mut values: Vec<Complex64> = filled(lengths().sum());
         let rows = split(&mut values, lengths()).into_par_iter().zip(&self.rows).enumerate();
         let places = || vec![0; self.rows.len()];
-        rows.with_min_len(256).for_each_init(
+        rows.with_min_len(64).for_each_init(
             places,
             |places, (row, (values, (crossed, columns)))| {
                 (0_u32..).zip(columns).for_each(|(place, &column)| places[column as usize] = place);
