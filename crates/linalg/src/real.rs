@@ -53,8 +53,9 @@ pub fn mixed_product(a: RealView, b: MatrixView) -> Matrix {
 }
 
 /// Adds columns, with room for as many more as it then has.
-pub fn append<T: Copy>(matrix: &mut Mat<T>, columns: MatRef<T>) {
+pub fn append<T: Number>(matrix: &mut Mat<T>, columns: MatRef<T>) {
     let (rows, known) = matrix.shape();
     matrix.reserve(rows, (known + columns.ncols()).next_power_of_two());
-    matrix.resize_with(rows, known + columns.ncols(), |i, j| columns[(i, j - known)]);
+    matrix.resize_with(rows, known + columns.ncols(), |_, _| T::zero());
+    matrix.subcols_mut(known, columns.ncols()).copy_from(columns);
 }

@@ -9,6 +9,7 @@ use crate::integrals::{Element, HalfRooftop};
 use planarem_geometry::{Point, Rect, RectIndex, Vector, in_frame};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use std::ops::{AddAssign, Mul};
 
 /// Images agree to this fraction of a cell's width.
 const ROUNDING: f64 = 1e-5;
@@ -39,6 +40,8 @@ pub struct Orbits {
     /// The same as currents.
     pub bases: Vec<Basis>,
     pub items: usize,
+    /// By class and item: its orbit, and its coefficient in the class's function there.
+    pub coefficients: Vec<Vec<(u32, f32)>>,
 }
 
 /// The sign of a reflection in a class of symmetry. Bit m of a class's number makes it odd in mirror m.
@@ -204,7 +207,17 @@ impl Orbits {
             (images.collect(), Basis::in_order(basis.cells, firsts.iter().map(halves)))
         };
         let (images, bases) = reflections.clone().map(of_reflection).unzip();
-        Self { images, bases, items: basis.len() }
+        let mut orbits = Self { images, bases, items: basis.len(), coefficients: Vec::new() };
+        for class in reflections {
+            let mut all = vec![(0, 0.0); orbits.items];
+            for orbit in 0..orbits.count() {
+                orbits
+                    .members(class, orbit)
+                    .for_each(|(item, sign)| all[item] = (orbit as u32, all[item].1 + sign as f32));
+            }
+            orbits.coefficients.push(all);
+        }
+        orbits
     }
 
     pub fn count(&self) -> usize {
@@ -221,11 +234,7 @@ impl Orbits {
 
     /// The items that make up a class's function on an orbit, each with its coefficient. One that lies on a
     /// mirror comes more than once, and may cancel.
-    pub fn members(
-        &self,
-        class: usize,
-        orbit: usize,
-    ) -> impl Iterator<Item = (usize, f64)> + Clone {
+    fn members(&self, class: usize, orbit: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
         self.images.iter().enumerate().filter_map(move |(reflection, all)| {
             all[orbit]
                 .map(|own| (own.item as usize, parity(class, reflection) * f64::from(own.sign)))
@@ -234,6 +243,19 @@ impl Orbits {
 
     /// The coefficient of the orbit's first item in a class's function: 0, 1, 2 or 4.
     pub fn weight(&self, class: usize, orbit: usize) -> f64 {
-        self.members(class, orbit).filter(|own| own.0 == self.first(orbit)).map(|own| own.1).sum()
+        self.coefficients[class][self.first(orbit)].1.into()
+    }
+
+    /// By orbit, the reactions of a class's functions with `values` on the items.
+    pub fn folded<T: Copy + Default + AddAssign + Mul<f64, Output = T>>(
+        &self,
+        class: usize,
+        values: impl IntoIterator<Item = T>,
+    ) -> Vec<T> {
+        let mut sums = vec![T::default(); self.count()];
+        for (&(orbit, coefficient), value) in self.coefficients[class].iter().zip(values) {
+            sums[orbit as usize] += value * f64::from(coefficient);
+        }
+        sums
     }
 }

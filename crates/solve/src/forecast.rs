@@ -26,16 +26,16 @@ const GPU_FLOPS_PER_CORE: f64 = 67e9;
 const DOUBLE_SHARE_OF_TERMS: f64 = 0.1;
 
 /// At each frequency, for each pair of cells across a feed.
-const MODE_SECONDS: f64 = 1.7e-5;
-const MODE_BYTES: f64 = 12e3;
+const MODE_SECONDS: f64 = 9e-6;
+const MODE_BYTES: f64 = 8e3;
 /// For each cell across a feed and each along it.
 const FEED_BYTES: f64 = 240.0;
 /// For each cell of a feed and each that sees it, and the share more for each wave beyond two.
-const FEED_SECONDS: f64 = 2.4e-8;
+const FEED_SECONDS: f64 = 1.1e-8;
 const SHARE_OF_WAVE: f64 = 0.1;
 
 /// Of Green's tables, at each frequency and for each pair of z-profiles.
-const TABLE_SECONDS: f64 = 2.7e-3;
+const TABLE_SECONDS: f64 = 1.8e-3;
 const TABLE_BYTES: f64 = 3.4e5;
 /// The reduced solver keeps the samples of every frequency.
 const SAMPLE_BYTES: f64 = 5e4;
@@ -93,7 +93,7 @@ const MOST_STREAMS: usize = 8;
 
 /// For each near pair, each class of parallel rectangles and each other class: at the set-up, and at each
 /// frequency.
-const NEAR_SECONDS: [f64; 3] = [2e-7, 3e-6, 1.2e-5];
+const NEAR_SECONDS: [f64; 3] = [2e-7, 1.6e-6, 8e-6];
 const NEAR_SECONDS_PER_SOLVE: [f64; 3] = [0.0, 6e-7, 6e-7];
 const NEAR_BYTES: [f64; 3] = [10.0, 0.0, 600.0];
 const NEAR_BYTES_PER_SOLVE: [f64; 3] = [0.0, 320.0, 320.0];

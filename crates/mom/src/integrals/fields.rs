@@ -13,6 +13,7 @@ use num_complex::Complex64;
 use planarem_geometry::Vector;
 use rayon::prelude::*;
 use std::array::from_fn;
+use std::sync::OnceLock;
 
 /// Each step is taken for so many sources in turn, which hides its latency.
 const BATCH: usize = 16;
@@ -263,6 +264,8 @@ impl<W: Wide> Multipoles<Phasor<W>> {
 pub(super) struct Job<'a, T> {
     reactions: PairMoments<'a>,
     pages: &'a Pages<T>,
+    /// By the logarithm of their width.
+    windows: [OnceLock<Vec<Window<T>>>; 5],
     sources: Vec<Source<T>>,
     functions: usize,
     /// By source and function: in the cells' frames, and along x and y.
@@ -281,7 +284,8 @@ impl<T: Real> Work for Tile<'_, T> {
         let (Self(job, cells), real) = (self, T::zeros(simd));
         let (&Job { reactions, functions, .. }, zero) = (job, Phasor(real, real));
         let (grid, mut groups) = (reactions.table.grid(), Vec::new());
-        let windows = Window::all(grid, <T::Wide<S>>::WINDOW);
+        let windows = job.windows[<T::Wide<S>>::WINDOW.ilog2() as usize]
+            .get_or_init(|| Window::all(grid, <T::Wide<S>>::WINDOW));
         for own in cells.iter().flat_map(|own| own.chunks(<T::Wide<S>>::LANES)) {
             groups.push(Group::new(real, own, reactions.cells));
         }
@@ -396,7 +400,15 @@ impl<'a, T: Real> Job<'a, T> {
             let axes = axes(cell);
             multipoles.extend(own.iter().map(|own| along_x_and_y(own, &axes)));
         }
-        Self { reactions, pages, sources, functions, currents, multipoles }
+        Self {
+            reactions,
+            pages,
+            windows: Default::default(),
+            sources,
+            functions,
+            currents,
+            multipoles,
+        }
     }
 
     #[inline(always)]

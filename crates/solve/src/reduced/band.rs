@@ -151,13 +151,16 @@ impl Band {
     fn diagonal(&self, potential: Potential, coefficients: &[Complex64]) -> Vec<Complex64> {
         let (orbits, terms) =
             (&self.orbits[potential as usize], &self.diagonals[potential as usize]);
-        let mut all = vec![Complex64::ZERO; orbits.items];
-        for (orbit, row) in terms.row_iter().enumerate() {
-            let sum =
-                row.iter().zip(coefficients).map(|(&own, share)| share * f64::from(own)).sum();
-            orbits.members(0, orbit).for_each(|(item, _)| all[item] = sum);
-        }
-        all
+        let of_orbit = |orbit| {
+            terms
+                .row(orbit)
+                .iter()
+                .zip(coefficients)
+                .map(|(&own, share)| share * f64::from(own))
+                .sum()
+        };
+        let sums: Vec<Complex64> = (0..orbits.count()).map(of_orbit).collect();
+        orbits.coefficients[0].iter().map(|own| sums[own.0 as usize]).collect()
     }
 
     /// Each term times `x`: by row, and by column of `x` and term.
@@ -167,11 +170,15 @@ impl Band {
             let share =
                 |orbit| (orbits.classes() as f64 * orbits.weight(class, orbit).max(1.0)).recip();
             let shares: Vec<_> = (0..orbits.count()).map(share).collect();
-            let folded = Singles::from_fn(orbits.count(), x.ncols(), |orbit, column| {
-                let members =
-                    orbits.members(class, orbit).map(|(item, sign)| sign * x[(item, column)]);
-                (shares[orbit] * members.sum::<f64>()) as f32
-            });
+            let mut folded = Singles::zeros(orbits.count(), x.ncols());
+            for (column, own) in x.col_iter().enumerate() {
+                let sums = orbits.folded(class, own.iter().copied()).into_iter().zip(&shares);
+                folded
+                    .col_as_slice_mut(column)
+                    .iter_mut()
+                    .zip(sums)
+                    .for_each(|(own, (sum, share))| *own = (share * sum) as f32);
+            }
             self.blocks[class].products(potential, &folded)
         };
         let mut parts = (0..self.blocks.len()).map(of_class).collect::<DeviceResult<Vec<_>>>()?;
@@ -180,16 +187,15 @@ impl Band {
         }
         let mut whole = Singles::zeros(orbits.items, parts[0].ncols());
         for (class, part) in parts.iter().enumerate() {
-            let of_orbit = |orbit| {
-                let share = orbits.weight(class, orbit).max(1.0).recip();
-                orbits
-                    .members(class, orbit)
-                    .map(move |(item, sign)| (orbit, item, (share * sign) as f32))
+            let share = |&(orbit, own): &(u32, f32)| {
+                (orbit as usize, own / orbits.weight(class, orbit as usize).max(1.0) as f32)
             };
-            let places: Vec<_> = (0..orbits.count()).flat_map(of_orbit).collect();
+            let shares: Vec<_> = orbits.coefficients[class].iter().map(share).collect();
             for column in 0..part.ncols() {
                 let (sums, own) = (whole.col_as_slice_mut(column), part.col_as_slice(column));
-                places.iter().for_each(|&(orbit, item, share)| sums[item] += share * own[orbit]);
+                sums.iter_mut()
+                    .zip(&shares)
+                    .for_each(|(sum, &(orbit, share))| *sum += share * own[orbit]);
             }
         }
         Ok(whole)

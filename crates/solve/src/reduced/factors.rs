@@ -49,14 +49,10 @@ fn geometric_mean(sizes: &[f64]) -> f64 {
 
 /// By item: its orbit, and its share in the amount of a class's function there.
 fn shares(orbits: &Orbits, class: usize) -> Vec<(usize, f64)> {
-    let mut all = vec![(0, 0.0); orbits.items];
-    for orbit in 0..orbits.count() {
-        let weight = orbits.weight(class, orbit).max(1.0);
-        for (item, sign) in orbits.members(class, orbit) {
-            all[item] = (orbit, all[item].1 + sign / weight);
-        }
-    }
-    all
+    let share = |&(orbit, own): &(u32, f32)| {
+        (orbit as usize, f64::from(own) / orbits.weight(class, orbit as usize).max(1.0))
+    };
+    orbits.coefficients[class].iter().map(share).collect()
 }
 
 impl Factors {
@@ -133,14 +129,13 @@ impl Factors {
         let mut all: Vec<_> = columns.iter().map(|_| Substituted(Vec::new())).collect();
         for (class, own) in self.classes.iter().enumerate() {
             let tested = |&(Residuals { voltages, potentials }, column): &(&Residuals, usize)| {
-                let folded = |orbits: &Orbits, values: &[Complex64], orbit: usize| {
-                    let members =
-                        orbits.members(class, orbit).map(|(item, sign)| sign * values[item]);
-                    members.sum::<Complex64>() / orbits.classes() as f64
+                let folded = |orbits: &Orbits, values: &Matrix| {
+                    let share = (orbits.classes() as f64).recip();
+                    orbits.folded(class, values.col_as_slice(column).iter().map(|own| own * share))
                 };
                 own.tree.tested(
-                    |orbit| folded(&band.orbits[0], voltages.col_as_slice(column), orbit),
-                    |orbit| folded(&band.orbits[1], potentials.col_as_slice(column), orbit),
+                    &folded(&band.orbits[0], voltages),
+                    &folded(&band.orbits[1], potentials),
                 )
             };
             let solved = own.substituted(false, columns.par_iter().map(tested).collect())?;
@@ -202,20 +197,21 @@ impl Factors {
                 };
             let solved = own.substituted(true, errors.iter().map(amounts).collect())?;
             all.par_col_iter_mut().zip(solved).for_each(|(column, amounts)| {
-                let (mut currents, mut charges) = column.split_at_row_mut(functions.items);
+                let [mut currents, mut charges] =
+                    [functions, cells].map(|own| vec![Complex64::ZERO; own.count()]);
                 own.tree.expand(
                     amounts,
-                    |orbit, amount| {
-                        functions
-                            .members(class, orbit)
-                            .for_each(|(i, sign)| currents[i] += sign * amount)
-                    },
-                    |orbit, amount| {
-                        cells
-                            .members(class, orbit)
-                            .for_each(|(i, sign)| charges[i] += sign * amount)
-                    },
+                    |orbit, amount| currents[orbit] = amount,
+                    |orbit, amount| charges[orbit] += amount,
                 );
+                let parts = <[_; 2]>::from(column.split_at_row_mut(functions.items));
+                for ((sums, orbits), amounts) in
+                    parts.into_iter().zip(&band.orbits).zip([currents, charges])
+                {
+                    for (sum, &(orbit, own)) in sums.iter_mut().zip(&orbits.coefficients[class]) {
+                        *sum += amounts[orbit as usize] * f64::from(own);
+                    }
+                }
             });
         }
         Ok(all)

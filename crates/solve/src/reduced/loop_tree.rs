@@ -5,7 +5,7 @@
 
 use num_complex::Complex64;
 use std::collections::BTreeMap;
-use std::ops::{AddAssign, Mul};
+use std::ops::{AddAssign, Mul, Range};
 
 /// A function joins the tree in the first round whose limit its charge reaches, so that a small one is a
 /// pivot only where no large one is left. Below the last it is rounding.
@@ -17,6 +17,8 @@ pub struct Rows {
     pub starts: Vec<u32>,
     pub places: Vec<u32>,
     pub weights: Vec<f64>,
+    /// The row of each entry.
+    owners: Vec<u32>,
 }
 
 impl Rows {
@@ -26,10 +28,20 @@ impl Rows {
             for (place, weight) in row {
                 all.places.push(place as u32);
                 all.weights.push(weight);
+                all.owners.push(all.starts.len() as u32 - 1);
             }
             all.starts.push(all.places.len() as u32);
         }
         all
+    }
+
+    /// Row, place and weight. Rows are short, so one loop over many is quicker than one for each.
+    fn entries(&self, rows: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, usize, f64)> {
+        let range = self.starts[rows.start] as usize..self.starts[rows.end] as usize;
+        let places = self.owners[range.clone()].iter().zip(&self.places[range.clone()]);
+        places
+            .zip(&self.weights[range])
+            .map(|((&row, &place), &weight)| (row as usize, place as usize, weight))
     }
 
     #[inline(always)]
@@ -109,25 +121,24 @@ impl LoopTree {
     }
 
     /// By place, the reactions with `voltages` on the functions and with `potentials` on the cells.
-    pub fn tested(
-        &self,
-        voltage: impl Fn(usize) -> Complex64,
-        potential: impl Fn(usize) -> Complex64,
-    ) -> Vec<Complex64> {
-        let mut all = vec![Complex64::ZERO; self.size()];
-        for place in self.in_order() {
-            let added: Complex64 =
-                self.sums.row(place).map(|(other, weight)| weight * all[other]).sum();
-            all[place] = voltage(self.functions[place] as usize) + added;
-        }
-        for (step, sum) in all[self.loops..].iter_mut().enumerate() {
-            *sum += self
-                .charges
-                .row(step)
-                .map(|(cell, charge)| charge * potential(cell))
-                .sum::<Complex64>();
-        }
+    pub fn tested(&self, voltages: &[Complex64], potentials: &[Complex64]) -> Vec<Complex64> {
+        let mut all: Vec<_> = self.functions.iter().map(|&own| voltages[own as usize]).collect();
+        self.additions().for_each(|(place, other, weight)| {
+            let added = weight * all[other];
+            all[place] += added;
+        });
+        self.divergences()
+            .for_each(|(step, cell, charge)| all[self.loops + step] += charge * potentials[cell]);
         all
+    }
+
+    /// The entries of the sums, [`Self::in_order`].
+    fn additions(&self) -> impl DoubleEndedIterator<Item = (usize, usize, f64)> {
+        self.sums.entries(self.loops..self.size()).chain(self.sums.entries(0..self.loops))
+    }
+
+    fn divergences(&self) -> impl Iterator<Item = (usize, usize, f64)> {
+        self.charges.entries(0..self.size() - self.loops)
     }
 
     /// Tells each function's share in some `amounts` by place, and each cell's divergence in parts.
@@ -137,14 +148,16 @@ impl LoopTree {
         mut on_function: impl FnMut(usize, T),
         mut on_cell: impl FnMut(usize, T),
     ) {
-        for (step, &amount) in amounts[self.loops..].iter().enumerate() {
-            self.charges.row(step).for_each(|(cell, charge)| on_cell(cell, amount * charge));
-        }
-        for place in self.in_order().rev() {
-            let amount = amounts[place];
-            self.sums.row(place).for_each(|(other, weight)| amounts[other] += amount * weight);
-            on_function(self.functions[place] as usize, amount);
-        }
+        self.divergences()
+            .for_each(|(step, cell, charge)| on_cell(cell, amounts[self.loops + step] * charge));
+        self.additions().rev().for_each(|(place, other, weight)| {
+            let added = amounts[place] * weight;
+            amounts[other] += added;
+        });
+        self.functions
+            .iter()
+            .zip(amounts)
+            .for_each(|(&own, amount)| on_function(own as usize, amount));
     }
 
     /// The amounts by place that have the divergence `wanted`. That keeps what no current can have.

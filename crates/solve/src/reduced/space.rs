@@ -9,10 +9,11 @@ use super::loop_tree::LoopTree;
 
 use num_complex::Complex64;
 use planarem_linalg::{
-    DeviceResult, Matrix, RealMatrix, RealView, Singles, append, from_parts, mixed_product,
-    parts_of, real_product, single_product,
+    DeviceResult, Matrix, RealMatrix, RealView, Singles, append, from_parts, mirror_upper,
+    mixed_product, parts_of, real_product, single_product,
 };
 use planarem_mom::integrals::Potential;
+use planarem_mom::vectorised;
 use rayon::prelude::*;
 
 /// A unit vector with less than this outside a basis adds only rounding to it.
@@ -59,12 +60,14 @@ fn weighted(metric: &[f64], x: RealView) -> RealMatrix {
     RealMatrix::from_fn(x.nrows(), x.ncols(), |i, j| metric[i] * x[(i, j)])
 }
 
+#[inline(always)]
 fn dot(metric: &[f64], a: &[f64], b: &[f64]) -> f64 {
-    let mut sums = [0.0; 8];
-    for ((metric, a), b) in metric.chunks(8).zip(a.chunks(8)).zip(b.chunks(8)) {
-        sums.iter_mut().zip(metric).zip(a).zip(b).for_each(|(((sum, m), a), b)| *sum += m * a * b);
+    let [(metric, last), (a, of_a), (b, of_b)] = [metric, a, b].map(<[_]>::as_chunks::<16>);
+    let mut sums = [0.0; 16];
+    for ((metric, a), b) in metric.iter().zip(a).zip(b) {
+        sums = std::array::from_fn(|i| sums[i] + metric[i] * a[i] * b[i]);
     }
-    sums.iter().sum()
+    last.iter().zip(of_a).zip(of_b).map(|((m, a), b)| m * a * b).chain(sums).sum()
 }
 
 /// Takes the orthonormal `known` out of `x`. The `metric` is that of their last rows.
@@ -78,10 +81,10 @@ fn project_out(known: &RealMatrix, metric: &[f64], x: &mut RealMatrix) {
 /// Gram and Schmidt's method, with the longest column first. Gives each unit column with the length that it had.
 fn orthonormalise(metric: &[f64], x: &RealMatrix, least: f64) -> Vec<(f64, Vec<f64>)> {
     let first = x.nrows() - metric.len();
-    let inner = |a: &[f64], b: &[f64]| dot(metric, &a[first..], &b[first..]);
+
     let mut left: Vec<_> = (0..x.ncols())
         .map(|j| x.col_as_slice(j))
-        .map(|own| (inner(own, own), own.to_vec()))
+        .map(|own| (dot(metric, &own[first..], &own[first..]), own.to_vec()))
         .collect();
     let mut found = Vec::new();
     while let Some(longest) = (0..left.len()).max_by(|&a, &b| left[a].0.total_cmp(&left[b].0))
@@ -91,9 +94,11 @@ fn orthonormalise(metric: &[f64], x: &RealMatrix, least: f64) -> Vec<(f64, Vec<f
         let scale = square.sqrt().recip();
         unit.iter_mut().for_each(|own| *own *= scale);
         for (square, other) in left.iter_mut().filter(|own| own.0 > least * least) {
-            let share = inner(&unit, other);
-            other.iter_mut().zip(&unit).for_each(|(other, own)| *other -= share * own);
-            *square = inner(other, other);
+            vectorised!({
+                let share = dot(metric, &unit[first..], &other[first..]);
+                other.iter_mut().zip(&unit).for_each(|(other, own)| *other -= share * own);
+                *square = dot(metric, &other[first..], &other[first..]);
+            });
         }
         found.push((square.sqrt(), unit));
     }
@@ -180,13 +185,16 @@ impl Vectors {
     /// In the basis, this potential's part of Z.
     pub fn matrix(&self, coefficients: &[Complex64]) -> Matrix {
         let mut sum = Matrix::zeros(self.count(), self.count());
-        for ([_, term], share) in self.projected.iter().zip(coefficients) {
-            for column in 0..self.count() {
-                let entries =
-                    sum.col_as_slice_mut(column).iter_mut().zip(term.col_as_slice(column));
-                entries.for_each(|(sum, own)| *sum += share * own);
+        // Each is symmetric.
+        vectorised!(for column in 0..self.count() {
+            let sums = &mut sum.col_as_slice_mut(column)[..=column];
+            for ([_, term], share) in self.projected.iter().zip(coefficients) {
+                sums.iter_mut()
+                    .zip(term.col_as_slice(column))
+                    .for_each(|(sum, own)| *sum += share * own);
             }
-        }
+        });
+        mirror_upper(sum.as_mut());
         sum
     }
 
@@ -194,12 +202,19 @@ impl Vectors {
     pub fn fields(&self, coefficients: &[Complex64], amounts: &Matrix) -> Matrix {
         let (terms, amounts) =
             (coefficients.len(), mixed_product(self.coordinates.as_ref(), amounts.as_ref()));
-        let shares = Matrix::from_fn(terms * amounts.nrows(), amounts.ncols(), |i, j| {
-            coefficients[i % terms] * amounts[(i / terms, j)]
-        });
-        let (scale, parts) = (shares.norm_max() + f64::MIN_POSITIVE, parts_of(shares.as_ref()));
-        let parts =
-            Singles::from_fn(parts.nrows(), parts.ncols(), |i, j| (parts[(i, j)] / scale) as f32);
+        let largest = coefficients.iter().map(Complex64::l1_norm).fold(0.0, f64::max);
+        let scale = largest * amounts.norm_max() + f64::MIN_POSITIVE;
+        let mut parts = Singles::zeros(terms * amounts.nrows(), 2 * amounts.ncols());
+        for (column, amounts) in amounts.col_iter().enumerate() {
+            for (unit, amount) in amounts.iter().map(|own| own / scale).enumerate() {
+                for (row, share) in
+                    (unit * terms..).zip(coefficients.iter().map(|own| own * amount))
+                {
+                    (parts[(row, 2 * column)], parts[(row, 2 * column + 1)]) =
+                        (share.re as f32, share.im as f32);
+                }
+            }
+        }
         from_parts(&single_product(self.products.as_ref(), parts.as_ref())) * scale
     }
 
