@@ -9,6 +9,7 @@ on_both_devices!(
     parts_between_the_same_terminals_are_in_parallel,
     a_small_loop_radiates_as_a_magnetic_dipole,
     the_direction_of_a_gap_port_sets_its_sign,
+    a_gap_on_a_curve_does_not_hang_on_the_cells_beside_it,
     a_probe_on_a_drawn_ground_equals_one_on_the_plane,
 );
 
@@ -117,4 +118,15 @@ fn a_probe_on_a_drawn_ground_equals_one_on_the_plane(device: Device) {
         distance(&drawn, &solve(&project("", "ground", "", "'below'"), on(device))),
         0.02,
     );
+}
+
+/// A ring that is meshed on one side of its mirror has a triangle on each side of the cut.
+fn a_gap_on_a_curve_does_not_hang_on_the_cells_beside_it(device: Device) {
+    let project = "units = 'mm'\nsweep.frequencies = ['15 GHz']
+        stack = { below = 'ground', layers = [{ metal = 'top' }, { dielectric = 'd', thickness = 0.5, er = 3.5 }] }
+        shape = [{ circle = { center = [0, 0], radius = 4 } }, { circle = { center = [0, 0], radius = 2.4 }, cut = true }]
+        port = [{ kind = 'gap', at = [0, 3.2], direction = [1, 0] }]";
+    let [normal, fine] =
+        [on(device), on(device).accuracy(planarem::Accuracy::Fine)].map(|own| solve(project, own));
+    assert_at_most("a gap in a ring, ΔS from `fine`", distance(&normal, &fine), 0.003);
 }

@@ -6,14 +6,27 @@
 use super::Conductors;
 use crate::circuit::Circuit;
 use crate::scales::clearance;
-use planarem_geometry::in_frame;
 use planarem_geometry::segment::{length, middle, outward};
+use planarem_geometry::{Point, edges, in_frame, ring_area};
 use std::collections::HashSet;
 
 /// A gap is this many times as long as its metal is clear of others, where it has hardly any
 /// capacitance of its own, but within these fractions of its width.
 const IN_HEIGHTS: f64 = 1.5;
 const IN_WIDTHS: [f64; 2] = [0.125, 1.0];
+
+/// The mean of the ramp less the step over a polygon, by Green's theorem. x is counted from the cut.
+fn mean_offset(gap: f64, corners: &[Point]) -> f64 {
+    let short = |x: f64| x.abs().min(gap / 2.0) - gap / 2.0;
+    // Its first integral in x, and its second.
+    let first = |x: f64| short(x).powi(2) / (2.0 * gap);
+    let second = |x: f64| x.signum() * (short(x).powi(3) + (gap / 2.0).powi(3)) / (6.0 * gap);
+    let along = |[a, b]: [Point; 2]| match (b.x - a.x).abs() > 1e-6 * gap {
+        true => (b.y - a.y) * (second(b.x) - second(a.x)) / (b.x - a.x),
+        false => (b.y - a.y) * first(a.x.midpoint(b.x)),
+    };
+    edges(corners).map(along).sum::<f64>() / ring_area(corners)
+}
 
 impl Conductors<'_> {
     pub(super) fn spread_gaps(&mut self, circuit: &Circuit) {
@@ -30,18 +43,17 @@ impl Conductors<'_> {
                 else {
                     continue;
                 };
-                // The integral from the cut of the ramp less the step.
-                let integral = |x: f64| (x.abs().min(gap / 2.0) - gap / 2.0).powi(2) / (2.0 * gap);
                 let offset = |index: usize| {
-                    let cell = &self.elements[index].cell;
-                    let place = in_frame(outward(cut), cell.center - middle(cut));
-                    let extent = in_frame(outward(cut), cell.axis).abs().dot(cell.size);
-                    let is_beside = place.y.abs() < 0.6 * width && self.nets[index] == net;
+                    let (element, local) = (&self.elements[index], |point| {
+                        in_frame(outward(cut), point - middle(cut))
+                    });
+                    let is_beside =
+                        local(element.cell.center).y.abs() < 0.6 * width && self.nets[index] == net;
                     match is_beside && !at_feeds.contains(&index) {
-                        true => {
-                            (integral(place.x + extent / 2.0) - integral(place.x - extent / 2.0))
-                                / extent
-                        }
+                        true => mean_offset(
+                            gap,
+                            &Vec::from_iter(element.quad().corners().iter().copied().map(local)),
+                        ),
                         false => 0.0,
                     }
                 };

@@ -74,7 +74,12 @@ impl Conductors<'_> {
         if outlets.iter().all(Vec::is_empty) {
             return None;
         }
-        let main = outlets.swap_remove(outlets.len() / (2 * metal.faces.len()));
+        // The middle of the lowest face, so that a mirror through the terminal maps its functions onto themselves.
+        let count = outlets.len() / metal.faces.len();
+        let main = match outlets.swap_remove(count / 2) {
+            own if count % 2 == 1 => own,
+            own => own.iter().chain(&outlets[count / 2 - 1]).map(|half| half.times(0.5)).collect(),
+        };
         self.functions.extend(outlets.iter().map(|outlet| BasisFunction::joining(outlet, &main)));
         self.terminals.push((*terminal, main.clone()));
         Some(main)
