@@ -35,10 +35,21 @@ impl Frame {
         slopes.sort_by(|a, b| a.0.total_cmp(&b.0));
         let length = |run: &[(f64, f64)]| run.iter().map(|edge| edge.1).sum::<f64>();
         let upright: f64 = slopes.iter().filter(|e| e.0.abs() < 1e-6).map(|e| e.1).sum();
+        // Where as much runs the other way, the drawing may have a mirror, which a turn would hide.
+        let mirrored = |run: &[(f64, f64)]| {
+            let image = slope([Point::ZERO, Point::from_angle(-run[0].0)]).0;
+            let is_image = |angle: f64| (angle - image).abs() < 4.0 * PARALLEL;
+            slopes.iter().filter(|e| is_image(e.0) && !is_image(run[0].0)).map(|e| e.1).sum::<f64>()
+        };
         let runs = slopes.chunk_by(|a, b| b.0 - a.0 < PARALLEL);
         let narrow = runs.filter(|run| run[run.len() - 1].0 - run[0].0 < 4.0 * PARALLEL);
         match narrow.max_by(|a, b| length(a).total_cmp(&length(b))) {
-            Some(run) if length(run) > (LEAST_FRACTION * length(&slopes)).max(2.0 * upright) => {
+            Some(run)
+                if length(run)
+                    > (LEAST_FRACTION * length(&slopes))
+                        .max(2.0 * upright)
+                        .max(1.01 * mirrored(run)) =>
+            {
                 let weighted = |power| run.iter().map(|e| e.0.powi(power) * e.1 * e.1).sum::<f64>();
                 let angle = weighted(1) / weighted(0);
                 Self { axis: Point::from_angle(angle) }

@@ -18,10 +18,13 @@ pub fn over(points: usize, [low, high]: [f64; 2]) -> impl Iterator<Item = (f64, 
     RULES[points - 1].iter().map(move |&(node, weight)| (low + half * (1.0 + node), half * weight))
 }
 
-/// Each node of a rule from −1 to 1, with the coefficients of its [`lagrange`] polynomial from the constant on.
+/// A node, with the coefficients of its [`lagrange`] polynomial from the constant on.
+pub type Cardinal = (f64, Vec<f64>);
+
+/// Of a rule from −1 to 1.
 #[inline(always)]
-pub fn cardinals(points: usize) -> &'static [(f64, Vec<f64>)] {
-    static ALL: LazyLock<Vec<Vec<(f64, Vec<f64>)>>> = LazyLock::new(|| {
+pub fn cardinals(points: usize) -> &'static [Cardinal] {
+    static ALL: LazyLock<Vec<Vec<Cardinal>>> = LazyLock::new(|| {
         let of_node = |rule: &[(f64, f64)], node: f64| {
             let times = |known: Vec<f64>, &(other, _): &(f64, f64)| {
                 let (raised, level) = ([&[0.0], &known[..]].concat(), known.iter().chain(&[0.0]));

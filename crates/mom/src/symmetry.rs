@@ -246,6 +246,14 @@ impl Orbits {
         self.coefficients[class][self.first(orbit)].1.into()
     }
 
+    /// By item: its orbit, and its share in the amount of a class's function there.
+    pub fn shares(&self, class: usize) -> Vec<(usize, f64)> {
+        let share = |&(orbit, own): &(u32, f32)| {
+            (orbit as usize, f64::from(own) / self.weight(class, orbit as usize).max(1.0))
+        };
+        self.coefficients[class].iter().map(share).collect()
+    }
+
     /// By orbit, the reactions of a class's functions with `values` on the items.
     pub fn folded<T: Copy + Default + AddAssign + Mul<f64, Output = T>>(
         &self,

@@ -340,6 +340,10 @@ impl<T: Real> Work for Tile<'_, T> {
                     }
                     while least <= most {
                         let window = &windows[grid.locate(least).0];
+                        debug_assert!(
+                            least < window.limit.into(),
+                            "the grid reaches past every pair"
+                        );
                         let limit = real.all(window.limit);
                         let inverse = left.where_below(limit, [inverse, real]);
                         let places =

@@ -7,7 +7,8 @@ use crate::vectorised;
 use planarem_green::{RadialGrid, STENCIL};
 use std::array::from_fn;
 
-/// Single precision halves their memory, and is finer than the quadrature. For the mean, then for `test_first`, `source_first`, `both_first` and `crossed_first`.
+/// For the mean, then for `test_first`, `source_first`, `both_first` and `crossed_first`. Single precision halves
+/// their memory, and is finer than the quadrature.
 pub type NodeWeights = [f32; MOMENTS];
 pub const MOMENTS: usize = 9;
 

@@ -263,13 +263,13 @@ macro_rules! register {
 }
 
 register! {
-    Singles(f32, f32s, window 0):
+    WideSingle(f32, f32s, window 0):
     splat_f32s mul_add_e_f32s negate_mul_add_e_f32s sqrt_f32s min_f32s max_f32s reduce_min_f32s reduce_max_f32s
     less_than_f32s select_f32s picked_f32s; Add add add_f32s; Sub sub sub_f32s; Mul mul mul_f32s; Div div div_f32s;
 }
 
 register! {
-    Doubles(f64, f64s, window 1):
+    WideDouble(f64, f64s, window 1):
     splat_f64s mul_add_e_f64s negate_mul_add_e_f64s sqrt_f64s min_f64s max_f64s reduce_min_f64s reduce_max_f64s
     less_than_f64s select_f64s picked_f64s; Add add add_f64s; Sub sub sub_f64s; Mul mul mul_f64s; Div div div_f64s;
 }

@@ -4,7 +4,6 @@
 
 use super::cross_section::CrossSection;
 use super::panels::{Panel, panels};
-
 use crate::gauss;
 use crate::integrals::{
     Cell, Current, Element, Field, HalfRooftop, KernelTable, Moments, NearPairs, PairMoments, Reach,

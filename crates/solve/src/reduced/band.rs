@@ -187,15 +187,12 @@ impl Band {
         }
         let mut whole = Singles::zeros(orbits.items, parts[0].ncols());
         for (class, part) in parts.iter().enumerate() {
-            let share = |&(orbit, own): &(u32, f32)| {
-                (orbit as usize, own / orbits.weight(class, orbit as usize).max(1.0) as f32)
-            };
-            let shares: Vec<_> = orbits.coefficients[class].iter().map(share).collect();
+            let shares = orbits.shares(class);
             for column in 0..part.ncols() {
                 let (sums, own) = (whole.col_as_slice_mut(column), part.col_as_slice(column));
                 sums.iter_mut()
                     .zip(&shares)
-                    .for_each(|(sum, &(orbit, share))| *sum += share * own[orbit]);
+                    .for_each(|(sum, &(orbit, share))| *sum += share as f32 * own[orbit]);
             }
         }
         Ok(whole)

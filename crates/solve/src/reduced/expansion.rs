@@ -109,11 +109,11 @@ impl Expansion {
         [|z: &Complex64| z.re, |z: &Complex64| z.im].map(|part: fn(&Complex64) -> f64| {
             let size =
                 zip(&samples, &weights).map(|(z, w)| part(z).abs() * w).fold(LEAST_LOSS, f64::max);
-            let tolerance = TOLERANCE;
+
             Remainder {
                 values: zip(&samples, &self.metric).map(|(z, weight)| part(z) * weight).collect(),
                 strictness: zip(&weights, &self.metric)
-                    .map(|(a, b)| a / (b * size * tolerance))
+                    .map(|(a, b)| a / (b * size * TOLERANCE))
                     .collect(),
             }
         })

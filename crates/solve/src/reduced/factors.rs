@@ -47,14 +47,6 @@ fn geometric_mean(sizes: &[f64]) -> f64 {
     (sizes.iter().map(|size| size.ln()).sum::<f64>() / sizes.len() as f64).exp()
 }
 
-/// By item: its orbit, and its share in the amount of a class's function there.
-fn shares(orbits: &Orbits, class: usize) -> Vec<(usize, f64)> {
-    let share = |&(orbit, own): &(u32, f32)| {
-        (orbit as usize, f64::from(own) / orbits.weight(class, orbit as usize).max(1.0))
-    };
-    orbits.coefficients[class].iter().map(share).collect()
-}
-
 impl Factors {
     /// The mesh has so many `unknowns`.
     pub fn new(band: &Band, z: &Impedance, unknowns: usize) -> DeviceResult<Self> {
@@ -70,7 +62,7 @@ impl Factors {
         });
         let ([functions, cells], rows) = (&band.orbits, z.surfaces.rows());
         let prepare = |class: usize| {
-            let (of_functions, of_cells) = (shares(functions, class), shares(cells, class));
+            let (of_functions, of_cells) = (functions.shares(class), cells.shares(class));
             let is_solved = |&orbit: &usize| {
                 functions.first(orbit) < unknowns && functions.weight(class, orbit) > 0.0
             };

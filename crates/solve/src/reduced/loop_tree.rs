@@ -65,7 +65,7 @@ pub struct LoopTree {
 }
 
 /// A function less some of the tree.
-struct Reduced {
+struct Remainder {
     function: usize,
     added: Vec<(usize, f64)>,
     charges: Vec<(usize, f64)>,
@@ -74,9 +74,9 @@ struct Reduced {
 impl LoopTree {
     /// `functions` come with their divergences, by rising impedance. `sizes` are the cells' capacitances.
     pub fn new(functions: Vec<(usize, Vec<(usize, f64)>)>, mut sizes: Vec<f64>) -> Self {
-        let (mut tree, mut loops) = (Vec::<Reduced>::new(), Vec::new());
+        let (mut tree, mut loops) = (Vec::<Remainder>::new(), Vec::new());
         let mut pivots = vec![usize::MAX; sizes.len()];
-        let start = |(function, charges)| Reduced { function, added: Vec::new(), charges };
+        let start = |(function, charges)| Remainder { function, added: Vec::new(), charges };
         let mut waiting: Vec<_> = functions.into_iter().map(start).collect();
         for least in ROUNDS {
             for mut own in std::mem::take(&mut waiting) {
@@ -172,7 +172,7 @@ impl LoopTree {
     }
 }
 
-impl Reduced {
+impl Remainder {
     /// Takes its charge off every pivot of the tree, the earliest first.
     fn reduce(&mut self, tree: &[Self], pivots: &[usize]) {
         let mut left = BTreeMap::<_, f64>::new();

@@ -6,7 +6,6 @@
 
 use super::band::{Band, Impedance};
 use super::loop_tree::LoopTree;
-
 use num_complex::Complex64;
 use planarem_linalg::{
     DeviceResult, Matrix, RealMatrix, RealView, Singles, append, from_parts, mirror_upper,
@@ -81,7 +80,6 @@ fn project_out(known: &RealMatrix, metric: &[f64], x: &mut RealMatrix) {
 /// Gram and Schmidt's method, with the longest column first. Gives each unit column with the length that it had.
 fn orthonormalise(metric: &[f64], x: &RealMatrix, least: f64) -> Vec<(f64, Vec<f64>)> {
     let first = x.nrows() - metric.len();
-
     let mut left: Vec<_> = (0..x.ncols())
         .map(|j| x.col_as_slice(j))
         .map(|own| (dot(metric, &own[first..], &own[first..]), own.to_vec()))
