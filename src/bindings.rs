@@ -8,7 +8,7 @@ use crate::options::{Choice, Options, Sampling, from_word, words};
 use crate::project::Project;
 use crate::results::Results;
 use crate::run::{self, Layouts, Observer, Plan, Stores};
-use crate::summary::{self, Resonance};
+use crate::summary::{self, ResonanceEntry};
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
 use planarem_network::Sample;
@@ -174,7 +174,7 @@ pub fn resonances(hertz: &[f64], ports: usize, s: impl Fn([usize; 3]) -> Complex
     let sample = |point| Sample::of(Matrix::from_fn(ports, ports, |to, from| s([point, to, from])));
     let samples: Vec<_> = (0..hertz.len()).map(sample).collect();
     let poles = planarem_network::resonances(hertz, &samples);
-    summary::json(&Vec::from_iter(poles.iter().map(Resonance::of)))
+    summary::json(&Vec::from_iter(poles.iter().map(ResonanceEntry::of)))
 }
 
 /// The text of the project file whose keys `json` gives.

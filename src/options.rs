@@ -136,6 +136,8 @@ pub struct Options {
     pub(crate) estimate_error: bool,
     /// How many variants of a parameter sweep share one start of a GPU. 0 outside a sweep.
     pub(crate) variants: usize,
+    /// Whether no one will read the summary, so that what only that holds can be left out.
+    pub(crate) is_brief: bool,
 }
 
 impl Options {

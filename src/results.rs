@@ -58,7 +58,7 @@ impl Results {
 
     /// The resonances in the band, by rising frequency.
     pub fn resonances(&self) -> Vec<Resonance> {
-        self.summary.resonances.clone()
+        self.summary.resonances.iter().map(|own| own.resonance).collect()
     }
 
     /// `None` unless [`Options::estimate_error`](crate::Options::estimate_error) asked for it.

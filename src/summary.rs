@@ -29,7 +29,7 @@ pub(crate) struct Summary {
     #[serde(flatten)]
     pub warnings: Warnings,
     pub simplified: Vec<Simplified>,
-    pub resonances: Vec<Resonance>,
+    pub resonances: Vec<ResonanceEntry>,
     pub error_estimate: Option<ErrorEstimate>,
     pub frequencies_hz: Vec<f64>,
     pub waves: &'static str,
@@ -69,11 +69,38 @@ pub struct Resonance {
     pub estimated_error: Option<f64>,
 }
 
-impl Resonance {
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct ResonanceEntry {
+    #[serde(flatten)]
+    pub resonance: Resonance,
+    pub participation: Option<Participation>,
+}
+
+impl ResonanceEntry {
     pub(crate) fn of(pole: &planarem_network::Resonance) -> Self {
         let planarem_network::Resonance { frequency, loaded_q, coupling_q, internal_q } = *pole;
-        Self { frequency, loaded_q, coupling_q, internal_q, estimated_error: None }
+        let resonance =
+            Resonance { frequency, loaded_q, coupling_q, internal_q, estimated_error: None };
+        Self { resonance, participation: None }
     }
+}
+
+/// Each Q is what one loss alone would allow, or `None` without that loss.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Participation {
+    /// From the top.
+    pub dielectrics: Vec<DielectricShare>,
+    pub metal_q: Option<f64>,
+    pub parts_q: Option<f64>,
+    pub radiation_q: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct DielectricShare {
+    pub name: String,
+    /// Of the electric energy.
+    pub share: f64,
+    pub q: Option<f64>,
 }
 
 /// How far S is likely to be from converged, from a finer mesh at a few frequencies.

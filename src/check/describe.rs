@@ -42,14 +42,19 @@ pub fn parts(project: &Project) -> impl Iterator<Item = Description> {
 }
 
 fn medium(medium: Dielectric) -> Description {
-    let Dielectric { er, loss_tangent, conductivity, measured_at } = medium;
+    let Dielectric { er, loss_tangent, conductivity, measured_at, along_z } = medium;
+    let vertical = medium.vertical();
+    let z = along_z.map_or_else(String::new, |[er, loss]| {
+        format!(" (along z {} and {})", figures(er, 6), figures(loss, 6))
+    });
     let [a, b, c] = [er, loss_tangent, conductivity].map(|value| figures(value, 6));
     let at = measured_at.map_or_else(String::new, |frequency| format!(" at {}", hertz(frequency)));
     described(
-        format!("er {a}, loss tangent {b}{at}, {c} S/m"),
+        format!("er {a}, loss tangent {b}{z}{at}, {c} S/m"),
         json!({
             "er": er, "loss_tangent": loss_tangent, "conductivity": conductivity,
             "measured_at_hz": measured_at,
+            "er_z": vertical.er, "loss_tangent_z": vertical.loss_tangent,
         }),
     )
 }

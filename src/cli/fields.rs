@@ -172,7 +172,7 @@ impl FieldJob<'_> {
         };
         let fractions: Vec<_> = (0..points.len()).map(reflected).collect();
         let dip = fractions.windows(3).position(|w| w[1] < MATCHED.min(w[0]).min(w[2]));
-        let resonances = results.summary.resonances.iter().map(|resonance| resonance.frequency);
+        let resonances = results.summary.resonances.iter().map(|own| own.resonance.frequency);
         let mut in_band = resonances.filter(|&frequency| frequency <= points[points.len() - 1]);
         dip.map(|point| points[point + 1])
             .or_else(|| in_band.next())

@@ -7,6 +7,7 @@ use super::report::{ReportFlags, View};
 use super::terminal::{Progress, say};
 use crate::diagnostic::Code;
 use crate::error::Error;
+use crate::options::Options;
 use crate::run::{self, JOURNAL_HEADING, Observer, Plan};
 use crate::summary::Summary;
 use crate::units::{counted, figures, hertz};
@@ -52,8 +53,9 @@ pub fn run(arguments: &Solve) -> Result<(), Error> {
         arguments.summary.as_ref().map(|path| claims.output(path, "the summary")).transpose()?;
     let field_job = arguments.fields.job(&project, page.is_some(), &mut claims)?;
 
-    let (options, progress) =
-        (arguments.flags.options(&arguments.input), Progress::new(&project.source));
+    let options =
+        Options { is_brief: summary.is_none(), ..arguments.flags.options(&arguments.input) };
+    let progress = Progress::new(&project.source);
     let observer = Observer(&|event| progress.show(event));
     let mut results =
         run::solve(&project, &options, run::Stores { journal, layouts: None }, observer)?;
@@ -119,7 +121,7 @@ fn journal_beside(touchstone: &Path, claims: &mut Claims) -> Result<Output, Erro
 }
 
 fn report(summary: &Summary, field_lines: &[String], output: &str) {
-    for resonance in &summary.resonances {
+    for resonance in summary.resonances.iter().map(|own| &own.resonance) {
         let (frequency, q) = (hertz(resonance.frequency), figures(resonance.loaded_q, 3));
         let error = resonance.estimated_error.map_or_else(String::new, |error| {
             format!(", likely {} % from converged", figures(100.0 * error / resonance.frequency, 2))

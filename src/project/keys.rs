@@ -136,10 +136,12 @@ pub const DIELECTRIC: Keys = Keys {
     title: "a dielectric",
     known: &[
         key("dielectric", Text, "A label, which may repeat.").required(),
-        key("material", Text, "A ready dielectric."),
+        READY_DIELECTRIC,
         key("thickness", Number, "The clear distance between its neighbours."),
         ER,
+        ER_Z,
         LOSS_TANGENT,
+        LOSS_TANGENT_Z,
         CONDUCTIVITY,
         MEASURED_AT,
     ],
@@ -163,8 +165,18 @@ pub const METAL: Keys = Keys {
     ],
 };
 const BOUNDARY: Form = Either(&[Word(words::<Side>), Table(&HALF_SPACE), Table(&LOSSY_GROUND)]);
-pub const HALF_SPACE: Keys =
-    table("a half-space", &[ER.required(), LOSS_TANGENT, CONDUCTIVITY, MEASURED_AT]);
+pub const HALF_SPACE: Keys = table(
+    "a half-space",
+    &[
+        READY_DIELECTRIC.need(Need::AtLeastOne),
+        ER.need(Need::AtLeastOne),
+        ER_Z,
+        LOSS_TANGENT,
+        LOSS_TANGENT_Z,
+        CONDUCTIVITY,
+        MEASURED_AT,
+    ],
+);
 pub const LOSSY_GROUND: Keys = Keys {
     title: "a lossy ground",
     known: &[
@@ -178,6 +190,10 @@ pub const LOSSY_GROUND: Keys = Keys {
 };
 const ER: Key = key("er", Number, "The relative permittivity.");
 const LOSS_TANGENT: Key = key("loss_tangent", Number, "A ratio, such as 0.02.");
+const ER_Z: Key = key("er_z", Number, "The relative permittivity along z, where it differs.");
+const LOSS_TANGENT_Z: Key =
+    key("loss_tangent_z", Number, "The loss tangent along z, where it differs.");
+const READY_DIELECTRIC: Key = key("material", Text, "A ready dielectric.");
 const MEASURED_AT: Key =
     key("measured_at", Text, "Where `er` and `loss_tangent` hold, for a causal model.");
 const MATERIAL: Key = key("material", Text, "A ready metal.");

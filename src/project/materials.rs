@@ -11,6 +11,9 @@ use planarem_mom::Material;
 /// With a greater rms height, the valleys of a surface reach through the metal.
 const ROUGHEST_FRACTION: f64 = 0.2;
 
+/// The mesh takes heights as they are drawn, though a uniaxial layer stretches them by the root of this.
+const MOST_ANISOTROPY: f64 = 4.0;
+
 /// A number of at least `least`, which warns outside `plausible`.
 fn property(field: Field, least: f64, plausible: [f64; 2], usual: &str) -> Read<f64> {
     let value = field.number()?;
@@ -51,21 +54,43 @@ pub fn medium(table: Table) -> Read<Dielectric> {
         "it is a ratio, not per cent: FR-4 has about 0.02",
         "it is in S/m: 10 ohm cm silicon has 10",
     );
-    let medium = Dielectric {
-        er: value("er", 1.0, 200.0, "air has 1 and FR-4 about 4.4", ready.er)?,
-        loss_tangent: value("loss_tangent", 0.0, 0.5, ratio, ready.loss_tangent)?,
+    let er = |key, otherwise| value(key, 1.0, 200.0, "air has 1 and FR-4 about 4.4", otherwise);
+    let loss_tangent = |key, otherwise| value(key, 0.0, 0.5, ratio, otherwise);
+    let horizontal = Dielectric {
+        er: er("er", ready.er)?,
+        loss_tangent: loss_tangent("loss_tangent", ready.loss_tangent)?,
         conductivity: value("conductivity", 0.0, 1e5, siemens, ready.conductivity)?,
         measured_at: table.optional("measured_at", Field::frequency)?.or(ready.measured_at),
+        along_z: None,
     };
+    let [er_z, loss_tangent_z] = ready.along_z.unwrap_or([horizontal.er, horizontal.loss_tangent]);
+    let vertical = Dielectric {
+        er: er("er_z", er_z)?,
+        loss_tangent: loss_tangent("loss_tangent_z", loss_tangent_z)?,
+        ..horizontal
+    };
+    let medium = Dielectric::uniaxial(horizontal, vertical);
+    if let Some(field) = table.get("er_z").or(table.get("er")).filter(|_| {
+        (vertical.er / horizontal.er).max(horizontal.er / vertical.er) > MOST_ANISOTROPY
+    }) {
+        let cause = format!(
+            "`er` and `er_z` differ by more than the {MOST_ANISOTROPY} times that the mesh is made for"
+        );
+        field.warn(Code::ImplausibleValue, cause, "check the result with --estimate-error");
+    }
     if let Some((field, frequency)) =
         table.get("measured_at").or(table.get("material")).zip(medium.measured_at)
     {
         let rule = "within the causal model's band, from 10 kHz to 500 GHz";
         let remedy = "give the frequency of the data sheet's values";
         field.require((1e4..=5e11).contains(&frequency), rule, remedy)?;
-        let lowest = medium.permittivity(*limits::FREQUENCY_RANGE.end()).re;
+        let lowest = medium.axes().map(|own| own.permittivity(*limits::FREQUENCY_RANGE.end()).re);
         let remedy = "no causal dielectric has these values";
-        field.require(lowest > 0.0, "left out with so high a loss tangent", remedy)?;
+        field.require(
+            lowest.iter().all(|&own| own > 0.0),
+            "left out with so high a loss tangent",
+            remedy,
+        )?;
     }
     Ok(medium)
 }

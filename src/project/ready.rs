@@ -5,10 +5,16 @@ use crate::diagnostic::suggest;
 use planarem_media::Dielectric;
 
 const fn dielectric(er: f64, loss_tangent: f64, gigahertz: f64) -> Dielectric {
-    Dielectric { er, loss_tangent, conductivity: 0.0, measured_at: Some(gigahertz * 1e9) }
+    Dielectric {
+        er,
+        loss_tangent,
+        conductivity: 0.0,
+        measured_at: Some(gigahertz * 1e9),
+        along_z: None,
+    }
 }
 
-const DIELECTRICS: [(&str, Dielectric); 9] = [
+const DIELECTRICS: [(&str, Dielectric); 10] = [
     ("FR-4", dielectric(4.5, 0.02, 1.0)),
     ("370HR", dielectric(4.04, 0.021, 2.0)),
     ("FR408HR", dielectric(3.69, 0.0091, 1.0)),
@@ -18,6 +24,7 @@ const DIELECTRICS: [(&str, Dielectric); 9] = [
     ("alumina", dielectric(9.8, 0.0002, 10.0)),
     ("fused quartz", dielectric(3.78, 0.0001, 10.0)),
     ("GaAs", dielectric(12.9, 0.002, 10.0)),
+    ("sapphire", Dielectric { along_z: Some([11.5, 8.6e-5]), ..dielectric(9.3, 3e-5, 10.0) }),
 ];
 
 /// Resistivities, in ohm metres.
@@ -83,6 +90,10 @@ fn find<T: Copy>(field: Field, kind: &str, known: &[(&str, T)]) -> Read<T> {
         let remedy = format!("give its values, or use one of `{}`", names.join("`, `"));
         field.error(format!("there is no ready {kind} named {typed:?}"), remedy)
     })
+}
+
+pub fn is_dielectric(field: Field) -> bool {
+    medium(field).is_ok()
 }
 
 pub fn medium(field: Field) -> Read<Dielectric> {

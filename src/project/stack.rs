@@ -2,7 +2,7 @@
 
 use super::field::{Field, Read, Table};
 use super::keys::{DIELECTRIC, HALF_SPACE, LOSSY_GROUND, METAL, STACK, Side};
-use super::{limits, materials, stack_file};
+use super::{limits, materials, ready, stack_file};
 use crate::diagnostic::{Diagnostic, Span, suggest};
 use planarem_media::{Boundary, Dielectric, DielectricLayer, Stack};
 use planarem_mom::{End, Material};
@@ -196,7 +196,7 @@ fn boundary(field: Field) -> Read<Boundary> {
             Side::Open => Boundary::HalfSpace(Dielectric::AIR),
         });
     };
-    if table.get("er").is_some() {
+    if table.get("er").is_some() || table.get("material").is_some_and(ready::is_dielectric) {
         return materials::medium(table.checked(&HALF_SPACE)?).map(Boundary::HalfSpace);
     }
     let table = table.checked(&LOSSY_GROUND)?;

@@ -186,6 +186,7 @@ pub fn key(project: &Project, options: &Options) -> String {
             threads: None,
             estimate_error: false,
             variants: 0,
+            is_brief: false,
             ..options.over(project.options)
         },
     );

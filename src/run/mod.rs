@@ -7,6 +7,7 @@ mod journal;
 mod layouts;
 mod memory;
 mod observer;
+mod participation;
 mod plan;
 mod review;
 mod session;
@@ -31,7 +32,7 @@ use crate::error::Error;
 use crate::options::{Device, Options, Precision, Sampling, Solver};
 use crate::project::{Port, Project};
 use crate::results::Results;
-use crate::summary::{PortEntry, Resonance, Summary};
+use crate::summary::{Participation, PortEntry, ResonanceEntry, Summary};
 use crate::units::counted;
 use device::{FINER_MESH, Placement};
 use estimate::{Checks, beyond_the_mesh};
@@ -102,6 +103,8 @@ struct Solved {
     sweep: Sweep,
     /// What an error estimate needs of this mesh.
     for_estimate: Vec<Sample>,
+    /// Of each of its resonances, if they are wanted.
+    participations: Vec<Option<Participation>>,
 }
 
 /// What a run gathers on its way.
@@ -147,7 +150,7 @@ impl Run<'_> {
                 (layout.summary.solves, layout.summary.resumed) = (0, layout.records.len());
                 let sweep = loaded(self.project, &layout.sweep);
                 self.end_phase("sweep");
-                self.results(layout, &sweep)?
+                self.results(layout, &sweep, &[])?
             }
             None => self.solve(&plan, journal, kept)?,
         };
@@ -182,7 +185,7 @@ impl Run<'_> {
         if let Some(tolerance) = plan.options.tolerance {
             return self.refine(plan, &solved, &mut journal, tolerance);
         }
-        let mut results = self.results(&solved.layout, &solved.sweep)?;
+        let mut results = self.results(&solved.layout, &solved.sweep, &solved.participations)?;
         if let Some(finer) = finer {
             self.estimate(&finer, &mut journal, &solved, &mut results.summary)?;
         }
@@ -202,13 +205,22 @@ impl Run<'_> {
     }
 
     /// `sweep` is the layout's, with the parts attached.
-    fn results(&mut self, layout: &Layout, sweep: &Sweep) -> Result<Results, Error> {
+    fn results(
+        &mut self,
+        layout: &Layout,
+        sweep: &Sweep,
+        participations: &[Option<Participation>],
+    ) -> Result<Results, Error> {
+        let entry = |(index, pole)| ResonanceEntry {
+            participation: participations.get(index).cloned().flatten(),
+            ..ResonanceEntry::of(pole)
+        };
         let (matrices, references) = review::referred(self.project, sweep)?;
         self.warn(review::solver_warnings(self.project, layout.records.iter().collect()))?;
         self.warn(review::sweep_warnings(&layout.sweep, sweep))?;
         let summary = Summary {
             threads: rayon::current_num_threads(),
-            resonances: sweep.resonances.iter().map(Resonance::of).collect(),
+            resonances: sweep.resonances.iter().enumerate().map(entry).collect(),
             frequencies_hz: sweep.frequencies.clone(),
             waves: if review::has_power_waves(self.project) { "power" } else { "travelling" },
             ports: port_entries(self.project, sweep),
@@ -270,6 +282,12 @@ impl Run<'_> {
         let mut for_estimate = Vec::new();
         let statistics = session.solver.statistics();
         self.end_phase("sweep");
+        let mut participations = Vec::new();
+        if !plan.options.is_brief && !sweep.resonances.is_empty() {
+            participations =
+                participation::at_each(project, &mut session.solver, &sweep.resonances)?;
+            self.end_phase("participation");
+        }
         if plan.compares_with_finer() {
             observer.tell(Event::Stage { total: None })?;
             for_estimate =
@@ -320,7 +338,12 @@ impl Run<'_> {
             largest_residual: records.iter().map(|record| record.residual).fold(0.0, f64::max),
             ..Summary::default()
         };
-        Ok(Solved { layout: Layout { sweep: bare, records, summary }, sweep, for_estimate })
+        Ok(Solved {
+            layout: Layout { sweep: bare, records, summary },
+            sweep,
+            for_estimate,
+            participations,
+        })
     }
 
     /// Solves a finer mesh at a few frequencies, with the parts attached.
@@ -352,7 +375,7 @@ impl Run<'_> {
         &mut self,
         finer: &Plan,
         journal: &mut Journal,
-        Solved { layout, sweep, for_estimate: main }: &Solved,
+        Solved { layout, sweep, for_estimate: main, .. }: &Solved,
         summary: &mut Summary,
     ) -> Result<(), Error> {
         let (checks, observer) = (Checks::choose(sweep), self.observer);
@@ -364,8 +387,8 @@ impl Run<'_> {
         let (mut estimate, shifts) = checks.compare(finer, sweep, main, &samples);
         estimate.delta_s = (estimate.delta_s + beyond_the_mesh(finer, layout, sweep)).min(2.0);
         summary.error_estimate = Some(estimate);
-        for (resonance, shift) in summary.resonances.iter_mut().zip(shifts) {
-            resonance.estimated_error = shift;
+        for (entry, shift) in summary.resonances.iter_mut().zip(shifts) {
+            entry.resonance.estimated_error = shift;
         }
         self.end_phase("error_estimate");
         Ok(())

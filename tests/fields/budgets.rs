@@ -223,3 +223,18 @@ fn an_active_part_adds_power_and_power_waves_are_those_of_s() {
     let results = project(2.4, body).solve(&in_double()).unwrap();
     assert!((0..2).all(|to| (driven.outgoing()[to] - results.s(0, to, 0)).norm() < 1e-9));
 }
+
+/// Both of a uniaxial half-space's waves, and a uniaxial slab's guided ones, from horizontal and vertical currents.
+#[test]
+fn the_budget_closes_in_uniaxial_media() {
+    let bent = "
+        shape = [{ layer = 'top', rectangle = { x = [-5, 5], y = [-0.3, 0.3] } }, { layer = 'foot', rectangle = { x = [4, 5], y = [-0.3, 2] } }]
+        via = [{ rectangle = { x = [4.4, 5], y = [-0.3, 0.3] }, from = 'top', to = 'foot' }]
+        port = [{ layer = 'top', kind = 'gap', at = [0, 0], direction = [1, 0] }]";
+    let errors = [("er = 3, er_z = 9", "{ er = 2, er_z = 6 }"), ("er = 9, er_z = 3, loss_tangent_z = 0.05", "{ er = 6, er_z = 2 }"), ("er = 3, er_z = 9", "'ground'"), ("er = 9, er_z = 3", "{ material = 'sapphire', loss_tangent = 0, loss_tangent_z = 0 }")].map(|(slab, below)| {
+        let layer = format!("{{ dielectric = 'a', thickness = 2, {slab} }}");
+        let stack = format!("stack = {{ layers = [{{ metal = 'top' }}, {layer}, {{ metal = 'foot' }}, {layer}], below = {below} }}");
+        imbalance(&assert_closes(&stack, &driven(8.0, &format!("{stack}{bent}")))).abs()
+    });
+    holds("A bent dipole in four uniaxial stacks", worst(errors));
+}

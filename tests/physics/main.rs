@@ -23,6 +23,7 @@ mod circuits;
 mod clutter;
 mod connections;
 mod corpus;
+mod dielectrics;
 mod drawing;
 mod feeds;
 mod grounds;

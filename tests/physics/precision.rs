@@ -12,6 +12,8 @@ on_both_devices!(
     a_mirror_changes_nothing_whatever_the_ports,
     a_layout_that_is_almost_symmetric_has_no_mirror,
     the_mesher_keeps_the_mirrors_of_curves_and_slants,
+    pins_and_tapers_keep_their_mirrors,
+    a_line_of_one_cell_has_no_unknowns_in_either_precision,
     random_crosses_are_the_same_by_every_way;
     long: mixed_precision_matches_on_every_example_and_fault,
 );
@@ -138,6 +140,34 @@ fn the_mesher_keeps_the_mirrors_of_curves_and_slants(device: Device) {
         distance(&folded, &whole)
     });
     holds("Curves and slants, meshed on one side of each mirror", worst(errors));
+}
+
+fn on_a_board(body: &str) -> Project {
+    let stack = "{ below = 'ground', layers = [{ metal = 'top' }, { dielectric = 'd', thickness = 0.5, er = 3.5 }] }";
+    format!("units = 'mm'\nsweep.frequencies = ['0 Hz', '8 GHz']\nstack = {stack}\n{body}")
+        .parse()
+        .unwrap()
+}
+
+fn pins_and_tapers_keep_their_mirrors(device: Device) {
+    for body in [
+        "shape = [{ rectangle = { x = [-5, 5], y = [-0.5, 0.5] } }]
+        port = [{ kind = 'pin', at = [-5, 0] }, { kind = 'pin', at = [5, 0] }]",
+        "shape = [{ polygon = [[-5, -0.5], [0, -2], [5, -0.5], [5, 0.5], [0, 2], [-5, 0.5]] }]
+        port = [{ at = [-5, 0] }, { at = [5, 0] }]",
+    ] {
+        let (mirrors, error) = compared(&on_a_board(body), device);
+        assert_eq!(mirrors, serde_json::json!(["x", "y"]), "{body}");
+        assert_at_most("ΔS from double precision", error, 1e-5);
+    }
+}
+
+fn a_line_of_one_cell_has_no_unknowns_in_either_precision(device: Device) {
+    let line = "shape = [{ rectangle = { x = [0, 1], y = [0, 1] } }]\nport = [{ at = [0, 0.5] }, { at = [1, 0.5] }]\nmesh.cell = 5";
+    let [double, mixed] = [Precision::Double, Precision::Mixed]
+        .map(|own| on_a_board(line).solve(&dense(device, own)).unwrap());
+    assert_eq!(double.unknowns(), 0);
+    assert_at_most("ΔS from double precision", distance(&double, &mixed), 1e-5);
 }
 
 fn random_crosses_are_the_same_by_every_way(device: Device) {

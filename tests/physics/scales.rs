@@ -1,4 +1,4 @@
-//! Slow waves, long time constants and thin layers.
+//! Slow waves and long time constants.
 
 use crate::metal::series_ohms;
 use crate::*;
@@ -14,7 +14,7 @@ on_both_devices!(
     a_slow_loop_and_a_slow_film_settle_toward_dc,
     a_copper_line_keeps_its_resistance_and_inductance_down_to_dc,
     a_stripline_in_a_causal_dielectric_does_not_leak,
-    a_lossy_layer_that_the_mesh_cannot_resolve_warns,
+    ; long: metal_on_a_conducting_layer_reaches_dc,
 );
 
 /// A film over oxide, and whatever `substrate` puts below that. Lengths are in micrometres.
@@ -167,11 +167,26 @@ fn a_stripline_in_a_causal_dielectric_does_not_leak(device: Device) {
     assert_sound("a stripline in FR-4", &solve_fault("stripline-false-leak", &[], on(device)));
 }
 
-/// The conformal map gives the layer 2.46e-3 of the energy at 3 nm.
-fn a_lossy_layer_that_the_mesh_cannot_resolve_warns(device: Device) {
-    let solved = |thickness| solve_fault("thin-lossy-layer", &[("t", thickness)], on(device));
-    assert!(warns_of(&solved("0.003"), "thin-lossy-layer"));
-    assert_sound("a layer that the edge rows resolve", &solved("0.1"));
+/// Its charges leak away, so they meet a resistance where the others meet an elastance.
+fn metal_on_a_conducting_layer_reaches_dc(device: Device) {
+    let project = "units = 'mm'\nsweep.frequencies = ['0 Hz', '1 kHz']
+        stack.below = { conductivity = 1e6 }
+        stack.layers = [{ metal = 'a', thickness = 0.035, conductivity = 5.8e7 }, { dielectric = 'd', thickness = 0.2, er = 4 },
+            { metal = 'b', sheet_resistance = 5 }, { dielectric = 'd', thickness = 0.2, er = 4, conductivity = 0.1 },
+            { metal = 'c' }, { dielectric = 'd', thickness = 0.3, er = 4 }]
+        shape = [{ layer = 'a', rectangle = { x = [-4, -1], y = [-0.4, 0.4] }, repeat = { count = [2, 1], pitch = [5, 0] } },
+            { layer = 'b', rectangle = { x = [-0.5, 0.5], y = [-2, 2] } }, { layer = 'c', rectangle = { x = [-2, 2], y = [-0.4, 0.4] } }]
+        via = [{ from = 'a', to = 'c', circle = { center = [-1.5, 0], radius = 0.15 } },
+            { from = 'a', to = 'c', circle = { center = [1.5, 0], radius = 0.15 }, conductivity = 1e5 }]
+        port = [{ layer = 'a', at = [-4, 0] }, { layer = 'a', at = [4, 0] }]
+        mesh.frequency = '20 GHz'";
+    let results = solve(project, in_double(device));
+    assert_sound("a bridge on a conducting layer", &results);
+    assert_at_most(
+        "ΔS from 0 Hz to 1 kHz",
+        delta_s(&matrix(&results, 0), &matrix(&results, 1)),
+        1e-3,
+    );
 }
 
 /// Three wavelengths of a kinetic film, whose two blunt bends are far smaller than its wave.

@@ -36,5 +36,5 @@ pub(crate) fn require_physical(stack: &Stack) -> Result<(), GreenError> {
     let is_physical = |Dielectric { er, loss_tangent, conductivity, .. }| {
         [er - 1.0, loss_tangent, conductivity].iter().all(|x| (0.0..f64::INFINITY).contains(x))
     };
-    stack.media().all(is_physical).then_some(()).ok_or(GreenError::UnphysicalDielectric)
+    stack.axes().all(is_physical).then_some(()).ok_or(GreenError::UnphysicalDielectric)
 }

@@ -49,7 +49,8 @@ impl RadialGrid {
         reach: f64,
     ) -> Self {
         let widest = PHASE_STEP / (vacuum_wavenumber(top_frequency) * stack.densest_er().sqrt());
-        let unit = UNIT_SHARE * finest_feature(stack, profiles).min(finest).min(reach);
+        let unit = UNIT_SHARE
+            * (stretches(stack)[0] * finest_feature(stack, profiles)).min(finest).min(reach);
         let mut octaves = Vec::new();
         let mut nodes = vec![0.0];
         let mut span = unit;
@@ -114,6 +115,14 @@ impl RadialGrid {
     }
 }
 
+/// The least and the most by which any medium stretches heights, for either polarisation.
+fn stretches(stack: &Stack) -> [f64; 2] {
+    stack
+        .media()
+        .map(|own| own.stretch())
+        .fold([1.0; 2], |[least, most], own| [least.min(own), most.max(own)])
+}
+
 /// The shortest vertical distance that shapes the kernels: to an interface, or between z-profiles.
 fn finest_feature(stack: &Stack, profiles: &[ZProfile]) -> f64 {
     let heights: Vec<_> = profiles.iter().flat_map(|z| [z.low, z.high]).collect();
@@ -128,10 +137,10 @@ fn finest_feature(stack: &Stack, profiles: &[ZProfile]) -> f64 {
 /// Between two ground planes the kernels fall as exp(−πρ/spacing), which needs steps like those of
 /// a wave until nothing is left.
 fn evanescent_step(stack: &Stack, distance: f64) -> f64 {
-    let decay_length = stack.thickness() / PI;
+    let [shortest, longest] = stretches(stack).map(|own| own * stack.thickness() / PI);
     let closed = stack.below.is_ground() && stack.above.is_ground();
-    if closed && distance < EVANESCENT_REACH * decay_length {
-        PHASE_STEP * decay_length
+    if closed && distance < EVANESCENT_REACH * longest {
+        PHASE_STEP * shortest
     } else {
         f64::INFINITY
     }

@@ -31,5 +31,7 @@ pub use kernels::profile_pairs;
 pub use plane_waves::{Incoming, MeanField, PlaneWaves};
 pub use plates::{FarWave, stitch};
 pub use poles::{far_wavenumber, guided_waves};
-pub use table::{Method, PairTable, SheetTable, integrate, tabulate, tabulate_sheets};
+pub use table::{
+    Method, PairTable, SheetTable, integrate, tabulate, tabulate_changes, tabulate_sheets,
+};
 pub use tlgf::{Polarisation, ZProfile};

@@ -6,9 +6,10 @@
 
 use crate::error::GreenError;
 use crate::poles::guided_waves;
-use crate::square_root::square_root;
+
 use crate::tlgf::{
-    POLARISATIONS, Polarisation, Section, Solution, SolvedLines, Span, TransmissionLines, ZProfile,
+    POLARISATIONS, Permittivity, Polarisation, Section, Solution, SolvedLines, Span,
+    TransmissionLines, ZProfile,
 };
 use gauss_quad::GaussLegendre;
 use num_complex::Complex64;
@@ -59,32 +60,72 @@ impl PlaneWaves {
         Ok(Self { lines, heights: [profiles[0].low.min(0.0), top], guided: guided.collect() })
     }
 
-    /// The refractive index below the stack, 0, or above it, 1. `None` for a ground plane.
+    /// The ordinary refractive index below the stack, 0, or above it, 1. `None` for a ground plane.
     pub fn index(&self, end: usize) -> Option<f64> {
-        self.lines.ends[end].half_space().map(|permittivity| permittivity.re.sqrt())
+        self.lines.ends[end].half_space().map(|own| own.horizontal.re.sqrt())
     }
 
     /// Waves of 1 V/m along θ̂ and along φ̂ that come from `theta`, through the lossless half-space
-    /// at `end`. Their phase is zero at the origin. Each is a shunt source on its line:
+    /// at `end`. Their phase is zero at the origin. In a uniaxial half-space they are two waves, each with one
+    /// polarisation, and θ is the direction of their power.
+    pub fn from_space(&self, end: usize, theta: f64) -> Vec<Incoming> {
+        match self.lines.ends[end].half_space() {
+            None => Vec::new(),
+            Some(Permittivity { horizontal, vertical, .. }) if horizontal.re == vertical.re => {
+                vec![self.ray(end, theta, [horizontal.re; 2], [1.0; 2])]
+            }
+            Some(Permittivity { horizontal, vertical, .. }) => vec![
+                self.ray(end, theta, [horizontal.re; 2], [1.0, 0.0]),
+                self.ray(end, theta, [horizontal.re, vertical.re], [0.0, 1.0]),
+            ],
+        }
+    }
+
+    /// A wave that sees these permittivities, with so much of TE and of TM. Each is a shunt source on its line:
     /// formulation.md (G17).
-    pub fn from_space(&self, end: usize, theta: f64) -> Option<Incoming> {
-        let k = self.lines.k0 * self.index(end)?;
-        let steepness = theta.cos().abs().max(GRAZING);
-        let wavenumber = k * theta.sin().abs().min((1.0 - GRAZING * GRAZING).sqrt());
-        let cosine = if end == 1 { steepness } else { -steepness };
-        let phase = Complex64::cis(k * cosine * self.heights[end]);
-        let incident_voltages = [phase, phase * cosine];
+    fn ray(
+        &self,
+        end: usize,
+        theta: f64,
+        [horizontal, vertical]: [f64; 2],
+        shares: [f64; 2],
+    ) -> Incoming {
+        let (steepness, sine) = (
+            theta.cos().abs().max(GRAZING),
+            theta.sin().abs().min((1.0 - GRAZING * GRAZING).sqrt()),
+        );
+        let index = (vertical * sine * sine + horizontal * steepness * steepness).sqrt();
+        let (wavenumber, cosine) = (
+            self.lines.k0 * vertical * sine / index,
+            if end == 1 { steepness } else { -steepness },
+        );
+        let phase = Complex64::cis(self.lines.k0 * horizontal * cosine / index * self.heights[end]);
+        let spreading = vertical * horizontal.powf(0.25) / index.powf(2.5);
+        let incident_voltages = [phase * shares[0], phase * (shares[1] * cosine * spreading)];
         let radial_squared = Complex64::from(wavenumber * wavenumber);
         let loads = self.lines.ends[end].solutions(self.lines.k0.powi(2), radial_squared);
         let solved = SolvedLines::new(&self.lines, radial_squared);
         let surface = Span::plane(end * self.lines.sections.len());
-        Some(self.incoming(wavenumber, |polarisation, span| {
+        self.incoming(wavenumber, |polarisation, span| {
             let (line, index) = (solved.line(polarisation), polarisation as usize);
             let source =
                 2.0 * incident_voltages[index] * loads[index].current / loads[index].voltage;
             let tlgf = line.between(&line.average(span), &line.average(surface));
             [tlgf.v_i * source, tlgf.i_i[0] * source]
-        }))
+        })
+    }
+
+    /// The angles from the normal at which a wave in the half-space at `end` grazes the other half-space.
+    pub fn critical_angles(&self, end: usize) -> Vec<f64> {
+        let [Some(own), Some(other)] = [end, 1 - end].map(|end| self.lines.ends[end].half_space())
+        else {
+            return Vec::new();
+        };
+        let axes = [[own.horizontal.re, other.horizontal.re], [own.vertical.re, other.vertical.re]];
+        let angle = |[along, beyond]: [f64; 2]| {
+            (own.horizontal.re * beyond / (along * (along - beyond))).sqrt().atan()
+        };
+        axes.into_iter().filter(|[along, beyond]| along > beyond).map(angle).collect()
     }
 
     /// The surface and parallel-plate waves of a lossless stack. Each is so scaled that it carries
@@ -113,7 +154,7 @@ impl PlaneWaves {
         })
     }
 
-    /// ∫|V|² dz for TE, and ∫|I|²/εr dz for TM, of the mode that has these values `on_plane`.
+    /// ∫|V|² dz for TE, and ∫|I|²/εz dz for TM, of the mode that has these values `on_plane`.
     fn norm(
         &self,
         on_plane: impl Fn(usize) -> Solution,
@@ -121,9 +162,9 @@ impl PlaneWaves {
         radial_squared: Complex64,
     ) -> f64 {
         let (sections, k0_squared) = (&self.lines.sections, self.lines.k0.powi(2));
-        let density = |solution: Solution, permittivity: Complex64| match polarisation {
+        let density = |solution: Solution, permittivity: Permittivity| match polarisation {
             Polarisation::Te => solution.voltage.norm_sqr(),
-            Polarisation::Tm => solution.current.norm_sqr() / permittivity.re,
+            Polarisation::Tm => solution.current.norm_sqr() / permittivity.vertical.re,
         };
         let rule = GaussLegendre::new(POINTS_IN_A_SECTION);
         let within = sections.iter().enumerate().map(|(plane, &section)| {
@@ -135,7 +176,8 @@ impl PlaneWaves {
         });
         let beyond = self.lines.ends.iter().zip([0, sections.len()]).filter_map(|(end, plane)| {
             let permittivity = end.half_space()?;
-            let decay_rate = square_root(radial_squared - k0_squared * permittivity).re;
+            let decay_rate =
+                permittivity.decay_rates(k0_squared, radial_squared)[polarisation as usize].re;
             Some(density(on_plane(plane), permittivity) / (2.0 * decay_rate))
         });
         within.chain(beyond).sum()
@@ -150,7 +192,8 @@ impl PlaneWaves {
         let field = |&span: &Span| {
             let [[te, _], [tm, tm_current]] = POLARISATIONS.map(|line| means(line, span));
             let section = span.is_segment().then(|| self.lines.sections[span.low]);
-            let vertical = section.map(|s| Complex64::I * wavenumber / s.permittivity * tm_current);
+            let vertical =
+                section.map(|s| Complex64::I * wavenumber / s.permittivity.vertical * tm_current);
             MeanField { te, tm, tm_vertical: vertical.unwrap_or_default() }
         };
         Incoming { wavenumber, fields: self.lines.spans.iter().map(field).collect() }

@@ -35,7 +35,7 @@ impl FarWave {
                 .map_or((beyond.sqrt().into(), 0.0), |k| (k, strength));
             return Ok(Self { wavenumber, strength, is_alone: false });
         }
-        let least = stack.media().map(|medium| medium.er).fold(f64::INFINITY, f64::min);
+        let least = stack.axes().map(|medium| medium.er).fold(f64::INFINITY, f64::min);
         let contrast = coupling * (1.0 - least / stack.densest_er());
         let wavenumber = plate_wave(&lines).unwrap_or(k.into());
         let strength = (contrast * k).powi(2) * stack.thickness() / 8.0;
@@ -68,7 +68,7 @@ fn surface_wave(lines: &TransmissionLines, beyond: f64, lossless: f64) -> Option
 fn plate_wave(lines: &TransmissionLines) -> Option<Complex64> {
     let sections = lines.sections.iter();
     let height: f64 = sections.clone().map(|section| section.thickness).sum();
-    let elastance: Complex64 = sections.map(|own| own.thickness / own.permittivity).sum();
+    let elastance: Complex64 = sections.map(|own| own.thickness / own.permittivity.vertical).sum();
     let dispersion =
         |k: Complex64| SolvedLines::new(lines, k * k).line(Polarisation::Tm).dispersion();
     let root = secant_root(dispersion, lines.k0 * (height / elastance).sqrt(), lines.k0.powi(2))?;
@@ -102,7 +102,7 @@ pub fn stitch(
     // A vertical current keeps all of its own E_z, part of which the charges have carried.
     let upright = |profile: usize| {
         let section = lines.sections[lines.spans[profile].low.min(lines.sections.len() - 1)];
-        coupling + (1.0 - coupling) * (k / lines.k0).powi(2) / section.permittivity
+        coupling + (1.0 - coupling) * (k / lines.k0).powi(2) / section.permittivity.vertical
     };
     for (table, pair) in tables.iter_mut().zip(kernels::profile_pairs(profiles.len())) {
         let [lower, upper] = pair.map(upright);

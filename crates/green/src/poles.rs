@@ -69,7 +69,8 @@ pub fn guided_waves(
 ) -> impl Iterator<Item = f64> {
     let k0 = vacuum_wavenumber(frequency);
     let phase = move |effective_er: f64| excess_phase(stack, k0, polarisation, effective_er);
-    let least = densest_half_space(stack);
+    let cut_off = |own: Dielectric| own.axes()[polarisation as usize].er;
+    let least = stack.media().skip(stack.layers.len()).map(cut_off).fold(0.0, f64::max);
     let most = stack.densest_er();
     let total = if most > least { phase(least) } else { 0.0 };
     let targets = (0..).map(|order| f64::from(order) * PI);
@@ -85,7 +86,7 @@ pub fn guided_waves(
 
 /// The larger εr of the half-spaces. Zero between two ground planes.
 pub(crate) fn densest_half_space(stack: &Stack) -> f64 {
-    stack.media().skip(stack.layers.len()).map(|medium| medium.er).fold(0.0, f64::max)
+    stack.axes().skip(2 * stack.layers.len()).map(|medium| medium.er).fold(0.0, f64::max)
 }
 
 /// The angle of (f, p·f′/k0) at the top, less the one that the upper boundary asks for.
@@ -94,16 +95,21 @@ fn excess_phase(stack: &Stack, k0: f64, polarisation: Polarisation, effective_er
         Polarisation::Te => 1.0,
         Polarisation::Tm => 1.0 / medium.er,
     };
+    // −u²/k0².
+    let excess = |medium: Dielectric| {
+        let own = medium.axes()[polarisation as usize].er;
+        (own - effective_er) * (medium.er / own)
+    };
     let boundary = |side: Boundary| match (side.medium(), polarisation) {
         (None, Polarisation::Te) => -FRAC_PI_2,
         (None, Polarisation::Tm) => 0.0,
-        (Some(medium), _) => -(weight(medium) * (effective_er - medium.er).sqrt()).atan(),
+        (Some(medium), _) => -(weight(medium) * (-excess(medium)).sqrt()).atan(),
     };
     // The angle is zero where f′ = 0, which keeps its digits in electrically thin stacks.
     let mut angle = boundary(stack.below);
     for layer in &stack.layers {
         let (p, depth) = (weight(layer.medium), k0 * layer.thickness);
-        let excess = layer.medium.er - effective_er;
+        let excess = excess(layer.medium);
         let q = excess.abs().sqrt();
         let turns = (angle / PI).round();
         let (sin, cos) = (angle - turns * PI).sin_cos();

@@ -11,6 +11,7 @@ use planarem_media::Stack;
 
 use std::array::from_fn;
 use std::f64::consts::PI;
+use std::iter::zip;
 
 /// 4πρ·g at each node of the grid, for a lower z-profile and an upper one. At ρ = 0, the limit.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +21,20 @@ pub struct PairTable {
     /// gZ, then gC with the vertical current on the lower z-profile, and on the upper. Empty for
     /// two sheets.
     pub vertical: Vec<[Complex64; 3]>,
+}
+
+impl PairTable {
+    /// Each value with the same of `other`.
+    pub fn combined(&self, other: &Self, both: impl Fn(Complex64, Complex64) -> Complex64) -> Self {
+        Self {
+            horizontal: zip(&self.horizontal, &other.horizontal)
+                .map(|(a, b)| from_fn(|i| both(a[i], b[i])))
+                .collect(),
+            vertical: zip(&self.vertical, &other.vertical)
+                .map(|(a, b)| from_fn(|i| both(a[i], b[i])))
+                .collect(),
+        }
+    }
 }
 
 /// A table for each of the [`profile_pairs`](crate::profile_pairs) of `profiles`, which rise and do
@@ -37,24 +52,72 @@ pub fn tabulate(
         return Ok(vec![PairTable { horizontal: table.samples, vertical: Vec::new() }]);
     }
     let lines = TransmissionLines::new(stack, frequency, profiles)?;
-    let distances = &grid.nodes()[1..];
-    let singularities = singularities(&lines, distances[distances.len() - 1])?;
     let spectral = |radial_squared, all: &mut _| kernels::of_all_pairs(&lines, radial_squared, all);
+    Ok(integrated(&lines, grid, spectral, &[&|planes| kernels::at_origin(&lines, planes)])?
+        .remove(0))
+}
+
+/// What each of some `variants` of a stack adds to its tables. They have its layers, and no wave that is much slower
+/// than its own. The differences are taken before the integral, so they keep their figures however small they are.
+pub fn tabulate_changes(
+    stack: &Stack,
+    variants: &[Stack],
+    frequency: f64,
+    profiles: &[ZProfile],
+    grid: &RadialGrid,
+) -> Result<Vec<Vec<PairTable>>, GreenError> {
+    let lines = &TransmissionLines::new(stack, frequency, profiles)?;
+    let variants = variants.iter().map(|own| TransmissionLines::new(own, frequency, profiles));
+    let variants = variants.collect::<Result<Vec<_>, _>>()?;
+    let spectral = |radial_squared, all: &mut Vec<Complex64>| {
+        let (first, mut own) = (all.len(), Vec::new());
+        kernels::of_all_pairs(lines, radial_squared, &mut own);
+        variants.iter().for_each(|variant| kernels::of_all_pairs(variant, radial_squared, all));
+        all[first..].iter_mut().zip(own.iter().cycle()).for_each(|(changed, own)| *changed -= own);
+    };
+    let of_variant = |variant| {
+        move |planes| {
+            let [changed, own] = [variant, lines].map(|own| kernels::at_origin(own, planes));
+            [changed[0] - own[0], changed[1] - own[1]]
+        }
+    };
+    let limits: Vec<_> = variants.iter().map(of_variant).collect();
+    integrated(lines, grid, spectral, &Vec::from_iter(limits.iter().map(|own| own as AtOrigin)))
+}
+
+/// As [`kernels::at_origin`].
+type AtOrigin<'a> = &'a dyn Fn([usize; 2]) -> [Complex64; 2];
+
+/// A set of tables for each of the `limits`. `spectral` appends the kernels of one set after another.
+fn integrated(
+    lines: &TransmissionLines,
+    grid: &RadialGrid,
+    spectral: impl Fn(Complex64, &mut Vec<Complex64>) + Sync,
+    limits: &[AtOrigin],
+) -> Result<Vec<Vec<PairTable>>, GreenError> {
+    let distances = &grid.nodes()[1..];
+    let singularities = singularities(lines, distances[distances.len() - 1])?;
     let bands = sommerfeld::many_over_bands(spectral, singularities, &Band::cover(distances));
     let rows: Vec<_> =
         bands.iter().flat_map(|band| (0..band.ncols()).map(|j| band.col_as_slice(j))).collect();
     for (row, &distance) in rows.iter().zip(distances) {
-        require_finite(row, frequency, distance)?;
+        require_finite(row, lines.frequency, distance)?;
     }
     let mut next = 0;
-    let table = |pair @ [lower, upper]: [usize; 2]| {
-        let limit = kernels::at_origin(&lines, [lines.spans[lower].low, lines.spans[upper].high]);
-        let horizontal = take_columns(limit, &rows, &mut next);
-        let vertical = kernels::has_vertical(&lines, pair)
+    let mut table = |limit: AtOrigin, pair @ [lower, upper]: [usize; 2]| {
+        let horizontal = take_columns(
+            limit([lines.spans[lower].low, lines.spans[upper].high]),
+            &rows,
+            &mut next,
+        );
+        let vertical = kernels::has_vertical(lines, pair)
             .then(|| take_columns([Complex64::ZERO; 3], &rows, &mut next));
         PairTable { horizontal, vertical: vertical.unwrap_or_default() }
     };
-    Ok(kernels::profile_pairs(profiles.len()).map(table).collect())
+    let of_set = |&limit: &AtOrigin| {
+        kernels::profile_pairs(lines.spans.len()).map(|pair| table(limit, pair)).collect()
+    };
+    Ok(limits.iter().map(of_set).collect())
 }
 
 fn take_columns<const N: usize>(

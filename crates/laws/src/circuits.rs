@@ -6,12 +6,21 @@ use crate::random::Random;
 const END: f64 = 3.0;
 /// In air the track is then a tenth of a wavelength long, and a third in the densest dielectric.
 const TOP_FREQUENCY: f64 = 5e9;
+/// Earlier seeds keep the projects that they have always meant.
+pub const FIRST_UNIAXIAL: u64 = 1_000_000;
 
 pub fn circuit(seed: u64) -> Design {
     let random = &mut Random::new(seed);
     let metals = random.pick(&[1, 1, 2]);
     let top = TOP_FREQUENCY * random.between(0.3, 1.0);
     let mut design = stack(random, metals, vec![top / 30.0, top]);
+    if seed >= FIRST_UNIAXIAL {
+        for layer in &mut design.layers {
+            if let Layer::Dielectric { anisotropy, .. } = layer {
+                *anisotropy = random.pick(&[0.5, 0.8, 1.0, 1.25, 2.0]);
+            }
+        }
+    }
 
     let (width, last) = (random.length(0.3, 0.8), metals - 1);
     let mut sides = [-1.0, 1.0].map(|side| [side, width]);
@@ -61,6 +70,7 @@ fn stack(random: &mut Random, metals: usize, frequencies: Vec<f64>) -> Design {
         thickness: random.length(0.15, 0.6),
         er: if is_mixed { random.length(2.0, 10.0) } else { common_er },
         loss_tangent: random.pick(&[0.0, 0.002, 0.02]),
+        anisotropy: 1.0,
     };
     let mut layers = Vec::from_iter((has_lid || random.chance(0.25)).then(|| dielectric(random)));
     for number in 0..metals {

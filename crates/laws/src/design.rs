@@ -26,13 +26,11 @@ pub enum Layer {
         thickness: f64,
         er: f64,
         loss_tangent: f64,
+        /// `er_z` over `er`.
+        anisotropy: f64,
     },
     /// Metals are numbered from the top.
-    Metal {
-        number: usize,
-        thickness: f64,
-        material: Material,
-    },
+    Metal { number: usize, thickness: f64, material: Material },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -195,10 +193,10 @@ impl Design {
 
     fn layer(&self, layer: Layer) -> String {
         match layer {
-            Layer::Dielectric { thickness, er, loss_tangent } => {
-                let thickness = thickness * self.scale;
+            Layer::Dielectric { thickness, er, loss_tangent, anisotropy } => {
+                let (thickness, er_z) = (thickness * self.scale, er * anisotropy);
                 format!(
-                    "dielectric = 'd', thickness = {thickness:?}, er = {er:?}, loss_tangent = {loss_tangent:?}"
+                    "dielectric = 'd', thickness = {thickness:?}, er = {er:?}, er_z = {er_z:?}, loss_tangent = {loss_tangent:?}"
                 )
             }
             Layer::Metal { number, thickness, material } => {

@@ -159,9 +159,11 @@ fn make_lossless(design: &mut Design) {
 }
 
 fn split(layer: Layer) -> Vec<Layer> {
-    let Layer::Dielectric { thickness, er, loss_tangent } = layer else { return vec![layer] };
+    let Layer::Dielectric { thickness, er, loss_tangent, anisotropy } = layer else {
+        return vec![layer];
+    };
     [0.3, 0.7]
-        .map(|part| Layer::Dielectric { thickness: part * thickness, er, loss_tangent })
+        .map(|part| Layer::Dielectric { thickness: part * thickness, er, loss_tangent, anisotropy })
         .into()
 }
 

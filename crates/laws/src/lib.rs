@@ -12,7 +12,7 @@ mod random;
 mod scanning;
 mod tangles;
 
-pub use circuits::circuit;
+pub use circuits::{FIRST_UNIAXIAL, circuit};
 pub use design::Design;
 pub use laws::{Law, Trial};
 pub use tangles::{Tangle, tangle};

@@ -65,8 +65,12 @@ fn stack(random: &mut Random, metals: usize, scale: f64) -> Design {
             1 => (0.0, Material::SheetResistance(random.magnitude(1e-4, 0.01))),
             _ => (0.1, Material::Conductivity(5.8e7)),
         };
-        let dielectric =
-            Layer::Dielectric { thickness: random.length(0.4, 1.0), er: 4.4, loss_tangent: 0.0 };
+        let dielectric = Layer::Dielectric {
+            thickness: random.length(0.4, 1.0),
+            er: 4.4,
+            loss_tangent: 0.0,
+            anisotropy: 1.0,
+        };
         layers.extend([Layer::Metal { number, thickness, material }, dielectric]);
     }
     Design::new(layers, vec![0.0, 1e6 * scale])

@@ -1,4 +1,4 @@
-//! A lossy, isotropic dielectric.
+//! A lossy dielectric, which may be uniaxial along z.
 
 use crate::constants::VACUUM_PERMITTIVITY;
 use num_complex::Complex64;
@@ -17,13 +17,52 @@ pub struct Dielectric {
     /// The frequency at which `er` and `loss_tangent` hold, if they change causally with
     /// frequency by the model of Djordjević, Biljić, Likar-Smiljanić and Sarkar (2001).
     pub measured_at: Option<f64>,
+    /// `er` and `loss_tangent` along z, if either differs.
+    pub along_z: Option<[f64; 2]>,
 }
 
 impl Dielectric {
     pub const AIR: Self = Self::lossless(1.0);
 
     pub const fn lossless(er: f64) -> Self {
-        Self { er, loss_tangent: 0.0, conductivity: 0.0, measured_at: None }
+        Self { er, loss_tangent: 0.0, conductivity: 0.0, measured_at: None, along_z: None }
+    }
+
+    /// The isotropic dielectric that a field along z meets.
+    pub fn vertical(self) -> Self {
+        let [er, loss_tangent] = self.along_z.unwrap_or([self.er, self.loss_tangent]);
+        Self { er, loss_tangent, along_z: None, ..self }
+    }
+
+    /// From those of a horizontal field and of a vertical one, which differ only in `er` and `loss_tangent`.
+    pub fn uniaxial(horizontal: Self, vertical: Self) -> Self {
+        Self {
+            along_z: (vertical != horizontal).then_some([vertical.er, vertical.loss_tangent]),
+            ..horizontal
+        }
+    }
+
+    /// As isotropic dielectrics: the horizontal one, and the vertical one.
+    pub fn axes(self) -> [Self; 2] {
+        [Self { along_z: None, ..self }, self.vertical()]
+    }
+
+    /// With the permittivity that it has at `frequency`.
+    pub fn without_loss(self, frequency: f64) -> Self {
+        let [horizontal, vertical] =
+            self.axes().map(|own| Self::lossless(own.permittivity(frequency).re.max(1.0)));
+        Self::uniaxial(horizontal, vertical)
+    }
+
+    /// With its complex permittivity times `scale`.
+    pub fn scaled(self, scale: f64) -> Self {
+        let along_z = self.along_z.map(|[er, loss_tangent]| [scale * er, loss_tangent]);
+        Self { er: scale * self.er, conductivity: scale * self.conductivity, along_z, ..self }
+    }
+
+    /// A static field varies over heights as it would over this many times as much in an isotropic medium.
+    pub fn stretch(&self) -> f64 {
+        (self.er / self.vertical().er).sqrt()
     }
 
     /// The time constant of the causal model's slowest relaxation, or zero without that model.
@@ -31,7 +70,7 @@ impl Dielectric {
         self.measured_at.map_or(0.0, |_| 1.0 / (TAU * RELAXATIONS[0]))
     }
 
-    /// The relative permittivity εr (1 − j tan δ) − jσ/(ωε0).
+    /// The horizontal relative permittivity εr (1 − j tan δ) − jσ/(ωε0).
     pub fn permittivity(&self, frequency: f64) -> Complex64 {
         let conduction = self.conductivity / (TAU * frequency * VACUUM_PERMITTIVITY);
         let Some(measured_at) = self.measured_at else {

@@ -53,6 +53,26 @@ impl Stack {
         std::iter::once(0.0).chain(tops)
     }
 
+    /// Each run of one medium with its heights, from the bottom up, however its layers are listed.
+    pub fn runs(&self) -> Vec<(Dielectric, [f64; 2])> {
+        let (mut runs, faces) =
+            (Vec::<(Dielectric, [f64; 2])>::new(), Vec::from_iter(self.faces()));
+        let below = self.below.medium().map(|own| (own, [f64::NEG_INFINITY, 0.0]));
+        let above = self.above.medium().map(|own| (own, [self.thickness(), f64::INFINITY]));
+        let layers = self
+            .layers
+            .iter()
+            .zip(faces.windows(2))
+            .map(|(own, ends)| (own.medium, [ends[0], ends[1]]));
+        for (medium, [low, high]) in below.into_iter().chain(layers).chain(above) {
+            match runs.last_mut().filter(|last| last.0 == medium) {
+                Some((_, ends)) => ends[1] = high,
+                None => runs.push((medium, [low, high])),
+            }
+        }
+        runs
+    }
+
     /// Heights closer than this differ only by rounding.
     pub fn coincident(&self) -> f64 {
         1e-9 * self.thickness()
@@ -64,23 +84,40 @@ impl Stack {
         self.layers.iter().map(|layer| layer.medium).chain(half_spaces)
     }
 
+    /// Both [axes](Dielectric::axes) of each of those.
+    pub fn axes(&self) -> impl Iterator<Item = Dielectric> + '_ {
+        self.media().flat_map(Dielectric::axes)
+    }
+
+    /// The same with each of its [media](Self::media) changed, given its number.
+    pub fn with_media(&self, changed: impl Fn(usize, Dielectric) -> Dielectric) -> Self {
+        let layer = |(index, layer): (usize, &DielectricLayer)| DielectricLayer {
+            medium: changed(index, layer.medium),
+            ..*layer
+        };
+        let side = |index, side: Boundary| {
+            side.medium().map_or(side, |own| Boundary::HalfSpace(changed(index, own)))
+        };
+        Self {
+            layers: self.layers.iter().enumerate().map(layer).collect(),
+            below: side(self.layers.len(), self.below),
+            above: side(self.layers.len() + usize::from(!self.below.is_ground()), self.above),
+        }
+    }
+
     /// The same with lossless dielectrics, of the permittivity that they have at `frequency`.
     pub fn without_dielectric_loss(&self, frequency: f64) -> Self {
-        let clear =
-            |medium: Dielectric| Dielectric::lossless(medium.permittivity(frequency).re.max(1.0));
-        let side = |side: Boundary| {
-            side.medium().map_or(side, |medium| Boundary::HalfSpace(clear(medium)))
-        };
-        let layers = self
-            .layers
-            .iter()
-            .map(|layer| DielectricLayer { medium: clear(layer.medium), ..*layer });
-        Self { layers: layers.collect(), below: side(self.below), above: side(self.above) }
+        self.with_media(|_, own| own.without_loss(frequency))
+    }
+
+    pub fn with_perfect_grounds(&self) -> Self {
+        let perfect = |side: Boundary| if side.is_ground() { Boundary::Ground } else { side };
+        Self { below: perfect(self.below), above: perfect(self.above), ..self.clone() }
     }
 
     /// The largest εr of any layer or half-space, which sets the shortest wavelength.
     pub fn densest_er(&self) -> f64 {
-        self.media().map(|medium| medium.er).fold(1.0, f64::max)
+        self.axes().map(|medium| medium.er).fold(1.0, f64::max)
     }
 
     /// The distance from `height` to the nearer ground plane, if there is one.

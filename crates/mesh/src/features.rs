@@ -20,6 +20,10 @@ const LEAST_FRACTION_OF_WALL: f64 = 1.0 / 40.0;
 /// of that width, within the same factor.
 const CROWDING_REACH: f64 = 80.0;
 
+/// A thin layer holds as much of the energy in each octave of the distance from an edge, down to its own thickness.
+/// The finest row is this many edge fractions of that: 4 at 0.025.
+const THIN_LAYER_REACH: f64 = 160.0;
+
 /// A round notch or bump sets no size if the way round it is under this fraction of its piece's mean
 /// width and of the edge scale.
 const NOTCH_SCALES: f64 = 0.83;
@@ -74,6 +78,12 @@ impl<'a> Metal<'a> {
     pub fn blurred(&self, piece: usize, distance: f64) -> f64 {
         let width = 2.0 * self.outline.pieces[piece].mean_width();
         if self.is_blurred(piece, distance) { distance.max(width) } else { distance }
+    }
+
+    /// What a thin layer leaves of a `row` along `edge`. The cells at its corners stay as they are.
+    pub fn finest_row(&self, edge: usize, row: f64, edge_fraction: f64) -> f64 {
+        let reach = self.layer.thin_layer.filter(|_| self.outline.edges[edge].port.is_none());
+        reach.map_or(row, |own| row.min(THIN_LAYER_REACH * edge_fraction * own))
     }
 
     /// The width of the row of cells along `edge`.

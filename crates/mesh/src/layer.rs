@@ -32,6 +32,8 @@ pub struct MetalLayer {
     pub slow_wave: SlowWave,
     /// On a lossy sheet, the width over which the current crowds at an edge.
     pub crowding: Option<f64>,
+    /// How far from the metal a thin dielectric ends, whose share of the field the rows must resolve.
+    pub thin_layer: Option<f64>,
 }
 
 /// A wave that the metal or its substrate slows, by the terms of its squared wavenumber.

@@ -22,6 +22,7 @@ pub mod sections;
 pub mod simd;
 mod simplify;
 pub mod symmetry;
+mod thin_layers;
 mod validity;
 
 pub use accuracy::{Accuracy, Aspect, MeshSettings, Policy};

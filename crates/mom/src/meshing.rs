@@ -1,11 +1,12 @@
 //! Tells the mesher what each metal layer must resolve.
 
-use crate::accuracy::MeshSettings;
+use crate::accuracy::{MeshSettings, Policy};
 use crate::circuit::{Circuit, End, Port, Return, Terminal};
 use crate::conductors::{ConductorModels, MetalModel, ViaModel, contact};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::ports::Placement;
 use crate::scales::slow_wave;
+use crate::thin_layers::thin_layer;
 use planarem_codes::Code;
 use planarem_geometry::segment::middle;
 use planarem_geometry::{Point, Rect, Ring, Segment, contains, pieces};
@@ -42,9 +43,24 @@ pub fn spacing(
     })
 }
 
+/// A thin layer's energy goes with the square of the charge, which needs as gentle a growth as a slot does.
+pub fn with_thin_layers(spacing: Spacing, layers: &[MetalLayer], policy: Policy) -> Spacing {
+    match spacing {
+        Spacing::Graded(grading)
+            if layers.iter().any(|own| own.thin_layer.is_some() && !own.rings.is_empty()) =>
+        {
+            Spacing::Graded(Grading { growth: COPLANAR_GROWTH * policy.growth, ..grading })
+        }
+        _ => spacing,
+    }
+}
+
 /// What bounds the length of a cell.
 pub struct CellSizes {
     pub largest: f64,
+    /// The frequency and the size of the layout that they are for.
+    pub frequency: f64,
+    pub layout: f64,
     /// Of each metal, scaled so that a cell may be one radian long.
     slow_waves: Vec<SlowWave>,
 }
@@ -62,6 +78,8 @@ impl CellSizes {
         };
         Self {
             largest: spacing.largest_cell().min(size),
+            frequency: settings.frequency,
+            layout: size,
             slow_waves: circuit.metals.iter().map(of_metal).collect(),
         }
     }
@@ -140,6 +158,7 @@ pub fn layers(
             heights,
             slow_wave: sizes.slow_waves[metal],
             crowding: conductors[metal].crowding,
+            thin_layer: thin_layer(circuit, metal, conductors[metal].narrowest, sizes),
             has_walls: conductors[metal].is_thick(),
             edge_scale: (2.0 * to_ground).min(wavelength / 8.0),
             ports,

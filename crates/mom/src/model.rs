@@ -27,6 +27,8 @@ pub struct Model {
     pub(crate) section_shapes: Vec<Shape>,
     /// A bound on the metal's RC time constants.
     pub charging_time: f64,
+    /// The metal's resistance and its inductance, each times its conductance into the dielectrics that it touches.
+    pub leakage: [f64; 2],
     /// The lowest frequency that is solved, and the highest.
     pub band: [f64; 2],
     pub policy: Policy,
@@ -93,6 +95,7 @@ impl Model {
         let Prepared { circuit, layers, models, simplified } =
             prepare(circuit, rings, prepared, scales, share);
         let circuit = &circuit;
+        let spacing = meshing::with_thin_layers(spacing, &layers, policy);
         let meshes = meshing::mesh(&layers, spacing, &mut warnings)?;
         warnings.extend(validity::coarse_for_slow_waves(
             circuit,
@@ -100,7 +103,8 @@ impl Model {
             top,
             bounds.longer_side(),
         ));
-        warnings.extend(validity::thin_lossy_layers(circuit, &meshes, top));
+
+        warnings.extend(validity::thin_layers(&layers, spacing));
         let longest_segment = meshed / policy.segments_per_wavelength;
         let z_profiles =
             ZProfiles::new(circuit, &models, [longest_segment, shortest], &policy, &mut warnings);
@@ -162,6 +166,7 @@ impl Model {
             sections,
             section_shapes: shapes.all,
             charging_time: scales::charging_time(circuit),
+            leakage: scales::leakage(circuit, bounds.longer_side()),
             band: [lowest, top],
             policy,
             plate_coupling: ports::plate_coupling(circuit),

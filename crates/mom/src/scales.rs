@@ -61,23 +61,39 @@ pub fn slow_wave(circuit: &Circuit, metal: &Metal, frequency: f64, size: f64) ->
     }
 }
 
+/// A metal's longest resistance, and its capacitance over the permittivity round it, in metres.
+fn ohms_and_span(circuit: &Circuit, metal: &Metal) -> [f64; 2] {
+    let height = clearance(circuit, metal, |medium| medium.conductivity > 0.0);
+    let (mut squares, mut span) = (0.0_f64, 0.0);
+    for piece in pieces(&metal.rings) {
+        let area: f64 = piece.iter().map(|ring| ring_area(ring)).sum();
+        let girth: f64 = piece.iter().map(|ring| perimeter(ring)).sum();
+        squares = squares.max(girth * girth / (4.0 * area));
+        span += area / height + FRINGE * girth / 2.0;
+    }
+    [sheet_impedance(metal, LEAST_FREQUENCY).re * squares, span]
+}
+
 /// The longest RC time of the metal itself, in seconds.
 pub fn charging_time(circuit: &Circuit) -> f64 {
-    let (mut ohms, mut farads) = (0.0_f64, 0.0);
+    let each = circuit.metals.iter().map(|metal| ohms_and_span(circuit, metal));
+    let [ohms, span] = each.fold([0.0; 2], |sums, own| [sums[0] + own[0], sums[1] + own[1]]);
+    ohms * VACUUM_PERMITTIVITY * circuit.stack.densest_er() * span
+}
+
+/// R·G and L·G of the metals that touch a conducting dielectric. `size` is that of the layout.
+pub fn leakage(circuit: &Circuit, size: f64) -> [f64; 2] {
+    let (stack, mut sums) = (&circuit.stack, [0.0; 2]);
     for metal in &circuit.metals {
-        let height = clearance(circuit, metal, |medium| medium.conductivity > 0.0);
-        let (per_square, mut squares) = (sheet_impedance(metal, LEAST_FREQUENCY).re, 0.0_f64);
-        for piece in pieces(&metal.rings) {
-            let area: f64 = piece.iter().map(|ring| ring_area(ring)).sum();
-            let girth: f64 = piece.iter().map(|ring| perimeter(ring)).sum();
-            squares = squares.max(girth * girth / (4.0 * area));
-            farads += VACUUM_PERMITTIVITY
-                * circuit.stack.densest_er()
-                * (area / height + FRINGE * girth / 2.0);
-        }
-        ohms += per_square * squares;
+        let is_touched = |[low, high]: [f64; 2]| {
+            (low - metal.heights[1]).max(metal.heights[0] - high) <= stack.coincident()
+        };
+        let touched = stack.runs().into_iter().filter(|own| is_touched(own.1));
+        let [ohms, span] = ohms_and_span(circuit, metal);
+        let siemens = span * touched.map(|own| own.0.conductivity).fold(0.0, f64::max);
+        sums = [sums[0] + ohms * siemens, sums[1] + VACUUM_PERMEABILITY * size * siemens];
     }
-    ohms * farads
+    sums
 }
 
 /// Below this frequency, S is linear in jω. `size` is that of the layout.

@@ -1,14 +1,14 @@
 //! The range of the mesh and of the line ports, with a warning or an error outside it.
 
-use crate::circuit::{Circuit, Metal};
-use crate::diagnostic::{Diagnostic, Place, shown};
+use crate::circuit::Circuit;
+use crate::diagnostic::{Diagnostic, Place};
 use crate::meshing::{CellSizes, clearance};
 use crate::ports::{Fence, Placement};
-use crate::scales::{self, slow_wave};
+use crate::scales::slow_wave;
 use planarem_codes::Code;
 use planarem_geometry::{Point, perimeter, pieces, ring_area};
-use planarem_media::Dielectric;
-use planarem_mesh::Mesh;
+
+use planarem_mesh::{MetalLayer, Spacing};
 use std::f64::consts::TAU;
 
 /// Below this the phase error of formulation.md (D6) is no longer small.
@@ -21,13 +21,8 @@ const THICKEST_IN_WAVELENGTHS: f64 = 1.0;
 const LONGEST_TIE_IN_RADIANS: f64 = 0.2;
 /// A plane further than this many times the nearest ground takes little of a line's return.
 const SHARED_RETURN_HEIGHTS: f64 = 8.0;
-
-/// In a layer thinner than this fraction of an edge row, the loss is more than 5 % too low.
-const THINNEST_IN_ROWS: f64 = 0.15;
-/// Such a layer holds about this many times its thickness over the feature size of the energy.
-const EDGE_ENERGY: f64 = 5.0;
-/// Its error tells if its loss is above this fraction of the other dielectrics'.
-const TELLING_LOSS: f64 = 0.2;
+/// In a layer thinner than this fraction of an edge cell, the loss is more than 5 % too low.
+const THINNEST_IN_CELLS: f64 = 0.15;
 
 /// `wavelength` is that of the densest medium at `frequency`, the top of the sweep.
 pub fn review(
@@ -135,40 +130,16 @@ pub fn coarse_for_slow_waves(
     })
 }
 
-/// A layer's share of the energy grows as the logarithm of its thinness, at the edges of a metal
-/// that it touches. The mesh stops following that at the width of its edge row.
-pub fn thin_lossy_layers(circuit: &Circuit, meshes: &[Mesh], frequency: f64) -> Vec<Diagnostic> {
-    let stack = &circuit.stack;
-    let faces: Vec<_> = stack.faces().collect();
-    let tangent = |medium: Dielectric| {
-        let permittivity = medium.permittivity(frequency);
-        -permittivity.im / permittivity.re
+/// A graded mesh follows a thin layer at a metal's edges, but a uniform one does not.
+pub fn thin_layers(layers: &[MetalLayer], spacing: Spacing) -> Option<Diagnostic> {
+    let Spacing::Uniform { cell } = spacing else { return None };
+    let is_missed = |own: &MetalLayer| {
+        !own.rings.is_empty()
+            && own.thin_layer.is_some_and(|reach| reach < THINNEST_IN_CELLS * cell)
     };
-    let of_metal = |(index, (metal, mesh)): (usize, (&Metal, &Mesh))| {
-        let edges = mesh.boundary_edges().filter(|edge| edge.port.is_none());
-        let rows =
-            edges.map(|edge| (mesh.cells[edge.side.cell].depth(edge.side.side), edge.feature_size));
-        let (row, feature) = rows.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        let is_thin = |thickness: f64| THINNEST_IN_ROWS * row > thickness;
-        let thick =
-            stack.layers.iter().filter(|layer| !is_thin(layer.thickness)).map(|layer| layer.medium);
-        let bulk =
-            thick.chain(stack.media().skip(stack.layers.len())).map(tangent).fold(0.0, f64::max);
-        let (layer, _) = stack.layers.iter().zip(faces.windows(2)).find(|(layer, ends)| {
-            let gap = (ends[0] - metal.heights[1]).max(metal.heights[0] - ends[1]);
-            // Between two close conductors the field is even, and the mesh has it right.
-            let is_open = scales::clearance(circuit, metal, |_| false) > row;
-            let loss = tangent(layer.medium) * EDGE_ENERGY * layer.thickness / feature;
-            is_thin(layer.thickness) && is_thin(gap) && is_open && loss > TELLING_LOSS * bulk
-        })?;
-        let cause = format!(
-            "a lossy layer {} thick lies at this metal's edges, whose cells are {} wide, so its \
-             loss comes out too low, by up to about a third",
-            shown(layer.thickness),
-            shown(row)
-        );
-        let remedy = "raise the accuracy, or solve a thicker layer and scale its loss tangent down";
-        Some(Diagnostic::new(Code::ThinLossyLayer, cause, remedy).at(Place::Metal(index)))
-    };
-    circuit.metals.iter().zip(meshes).enumerate().filter_map(of_metal).collect()
+    let cause = "a thin layer at this metal's edges is much thinner than the cells are wide, so its loss and its \
+                 share of the energy come out too low";
+    let warning =
+        Diagnostic::new(Code::ThinLossyLayer, cause, "leave the size of the cells to `accuracy`");
+    layers.iter().position(is_missed).map(|metal| warning.at(Place::Metal(metal)))
 }

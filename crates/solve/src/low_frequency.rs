@@ -27,7 +27,7 @@ use planarem_mom::Diagnostic;
 use planarem_mom::integrals::Element;
 
 /// Each step finds about one slow mode for each column.
-const MOST_STEPS: usize = 80;
+const MOST_STEPS: usize = 200;
 /// The relative residual of a pass that will do, if rounding ends the progress short of its aim.
 const ENOUGH: f64 = 1e-7;
 /// A smaller error in the divergence is the rounding of the currents.

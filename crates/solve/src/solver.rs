@@ -5,7 +5,7 @@ use crate::cpu::Cpu;
 use crate::forecast::{Method, Precision};
 use crate::hierarchical::{Hierarchy, Outline};
 use crate::history::History;
-use crate::post::{Loads, Response};
+use crate::post::{Loads, Participation, Response};
 use crate::probes::{self, Probes};
 use crate::reduced::{Driver, Limits, MOST_EXPECTED, Outcome, Sample};
 use crate::sparse::SparsePattern;
@@ -296,6 +296,35 @@ impl Solver {
             return self.workers[0].response_to(frequency, found, loads);
         }
         self.workers[0].response(task, loads)
+    }
+
+    /// At each of some resonances. `groups` has the number of each of the stack's media.
+    pub fn participations(
+        &mut self,
+        frequencies: &[f64],
+        loads: Loads,
+        groups: &[usize],
+    ) -> Result<Vec<Participation>, Diagnostic> {
+        let of_batch = |own: &mut Self, batch: &[f64]| -> Result<Vec<_>, _> {
+            let Self { strategy, history, probes, workers, reduced, timings, .. } = own;
+            let task =
+                |&frequency: &f64| Task { frequency, strategy, history, probes: probes.as_ref() };
+            let tasks: Vec<_> = batch.iter().map(task).collect();
+            let found = reduced
+                .as_mut()
+                .map(|own| own.solve(workers, &tasks, false, timings))
+                .transpose()?;
+            let mut found = found.into_iter().flatten();
+            tasks
+                .iter()
+                .map(|&task| workers[0].participation(task, found.next().flatten(), loads, groups))
+                .collect()
+        };
+        let mut all = Vec::new();
+        for batch in frequencies.chunks(self.batch()) {
+            all.extend(self.surviving(|own| of_batch(own, batch))?);
+        }
+        Ok(all)
     }
 
     pub fn statistics(&self) -> Statistics {

@@ -29,6 +29,8 @@ const CHARGING_MARGIN: f64 = 0.03;
 const DROWNED: f64 = 100.0;
 /// As a fraction of Z's largest entry: a thousand times its rounding.
 const LEAST_OHMS: f64 = 1e-13;
+/// Leakage raises α only until that is this much.
+const HARMLESS_OHMS: f64 = 1e-5;
 
 /// An iteration is done with the probes at this relative residual, once its last step has changed
 /// their reactions by this share. What is left is below the misfit that their fit aims at.
@@ -63,13 +65,16 @@ impl Kernels {
 
 /// What the inductances ask α to be, and α.
 pub fn potential_scales(
-    Discretisation { model, smallest_cell, .. }: &Discretisation,
+    discretisation @ Discretisation { model, smallest_cell, .. }: &Discretisation,
     frequency: f64,
 ) -> [f64; 2] {
     let size =
         (smallest_cell / LEAST_CELL_RADIANS).min(model.bounds.longer_side() / LEAST_LAYOUT_RADIANS);
     let inductive = (model.densest_wavenumber(frequency) * size).powi(2);
-    [inductive, inductive.max(CHARGING_MARGIN * TAU * frequency * model.charging_time).min(1.0)]
+    let ([resistive, leaky_time], rate) = (model.leakage, TAU * frequency);
+    let harmless = HARMLESS_OHMS / (LEAST_OHMS * largest_ohms(discretisation, frequency, 1.0));
+    let leaking = (CHARGING_MARGIN * (resistive + rate * leaky_time)).min(harmless);
+    [inductive, inductive.max(CHARGING_MARGIN * rate * model.charging_time).max(leaking).min(1.0)]
 }
 
 /// B and C on the host.
@@ -207,7 +212,8 @@ impl<'a, B: Backend> System<'a, B> {
         let ratios = (0..self.port_columns()).map(|column| {
             // A source meets Z's largest entries only in the solution, not in its own column.
             let amperes = self.source_amperes(&schur_complement, column).unwrap_or(0.0);
-            let ratio = residuals[column] / (rhs[column] + 0.1 * self.largest_ohms() * amperes);
+            let ratio = residuals[column]
+                / (rhs[column] + 0.1 * self.largest_ohms() * amperes + f64::MIN_POSITIVE);
             if ratio.is_finite() { ratio } else { f64::INFINITY }
         });
         Ok(Currents {

@@ -5,7 +5,7 @@ use crate::backend::{Backend, TermMatrices, TermsToFill};
 use crate::dense::DenseSolver;
 use crate::hierarchical::{HierarchicalSolver, Hierarchy};
 use crate::history::History;
-use crate::post::{Loads, Response};
+use crate::post::{Driven, Loads, Participation, Response, participation};
 use crate::probes::{self, Probes};
 use crate::reduced::{Band, Outcome, Sample};
 use crate::system::{Currents, Drives, Kernels, System};
@@ -13,7 +13,7 @@ use crate::thresholded::{Thresholded, Thresholding};
 use crate::timings::{Phase, Timings};
 use planarem_codes::Code;
 use planarem_green::PairTable;
-use planarem_linalg::{Block, DeviceResult, Matrix, joined};
+use planarem_linalg::{Block, DeviceResult, Matrix};
 use planarem_mom::integrals::{Current, Field, Reach};
 use planarem_mom::ports::{LineParameters, Modes};
 use planarem_mom::{Diagnostic, Discretisation};
@@ -121,6 +121,15 @@ pub trait Worker: Send + Sync {
         found: Outcome,
         loads: Loads,
     ) -> Result<Response, Diagnostic>;
+
+    /// At a resonance, which the reduced solver may have `found` already.
+    fn participation(
+        &mut self,
+        task: Task,
+        found: Option<(Sample, Outcome)>,
+        loads: Loads,
+        groups: &[usize],
+    ) -> Result<Participation, Diagnostic>;
 
     fn timings(&self) -> &Timings;
 }
@@ -308,18 +317,12 @@ impl<B: Backend> Worker for WorkerOn<B> {
         found: Outcome,
         loads: Loads,
     ) -> Result<Response, Diagnostic> {
-        let Outcome { schur_complement, currents, relative_residual } = found;
-        let (kernels, currents) = (
-            Kernels::new(&self.discretisation, frequency)?,
-            currents.expect("they were asked for"),
-        );
+        let Outcome { schur_complement, x, relative_residual } = found;
+        let kernels = Kernels::new(&self.discretisation, frequency)?;
         let assembly =
             &Assembly::new(&self.backend, &self.discretisation, kernels.scaled_table.clone())?;
         let system = System::new(&kernels, assembly, assembly, None)?;
-        let x = joined(
-            &Matrix::zeros(currents.nrows(), self.discretisation.model.line_ports()),
-            &-currents,
-        );
+
         let currents = Currents {
             x: self.backend.upload(x)?,
             schur_complement,
@@ -330,6 +333,31 @@ impl<B: Backend> Worker for WorkerOn<B> {
             warnings: Vec::new(),
         };
         Response::new(&system, currents, None, loads)
+    }
+
+    fn participation(
+        &mut self,
+        task: Task,
+        found: Option<(Sample, Outcome)>,
+        loads: Loads,
+        groups: &[usize],
+    ) -> Result<Participation, Diagnostic> {
+        let (modes, schur_complement, x) = match found {
+            Some((sample, Outcome { schur_complement, x, .. })) => {
+                (sample.drives.modes, schur_complement, x)
+            }
+            None => self.with_currents(task, |system, currents, _| {
+                Ok((system.modes.clone(), currents.schur_complement, currents.x.download()?))
+            })?,
+        };
+        let driven = Driven {
+            frequency: task.frequency,
+            modes: &modes,
+            schur_complement: &schur_complement,
+            x: &x,
+        };
+        let hierarchy = self.hierarchical.as_ref().map(|own| &*own.hierarchy);
+        participation((&self.backend, &self.discretisation), hierarchy, &driven, loads, groups)
     }
 
     fn timings(&self) -> &Timings {

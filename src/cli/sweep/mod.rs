@@ -85,7 +85,7 @@ pub fn run(arguments: &Sweep) -> Result<(), Error> {
     });
     let output = output.transpose()?;
     let journals = output.as_ref().and_then(Output::file).map(journal_folder).transpose()?;
-    let options = Options { variants: variants.len(), ..options };
+    let options = Options { variants: variants.len(), is_brief: true, ..options };
     let shared =
         Shared { input, project: &project, names, options, journals, layouts: Layouts::new() };
 

@@ -14,7 +14,7 @@ use super::{Run, Solved};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::error::Error;
 use crate::results::Results;
-use crate::summary::{ErrorEstimate, Resonance};
+use crate::summary::{ErrorEstimate, Resonance, ResonanceEntry};
 use crate::units::{figures, hertz};
 use checks::Checks;
 use ladder::{End, Ladder};
@@ -57,9 +57,9 @@ impl Run<'_> {
             }
             known => known.map(|own| own.1),
         };
-        let Solved { layout, sweep, .. } = last.as_ref().unwrap_or(solved);
+        let Solved { layout, sweep, participations, .. } = last.as_ref().unwrap_or(solved);
         self.warn(plan.warnings())?;
-        let mut results = self.results(layout, sweep)?;
+        let mut results = self.results(layout, sweep, participations)?;
         add_errors(&search, &mut results.summary.resonances);
 
         let worst = search.ladders.iter().max_by(|a, b| a.error.size.total_cmp(&b.error.size));
@@ -83,12 +83,12 @@ impl Run<'_> {
 }
 
 /// Gives each resonance the error of the nearest one that was held to the tolerance.
-fn add_errors(search: &Search, resonances: &mut [Resonance]) {
+fn add_errors(search: &Search, entries: &mut [ResonanceEntry]) {
     for (index, held) in search.checks.resonances.iter().enumerate() {
         let error: f64 = search.ladders.iter().map(|own| own.error.moves[index]).sum();
         let distance = |own: &Resonance| (own.frequency - held.frequency).abs();
-        if let Some(same) = resonances.iter_mut().min_by(|a, b| distance(a).total_cmp(&distance(b)))
-        {
+        let resonances = entries.iter_mut().map(|own| &mut own.resonance);
+        if let Some(same) = resonances.min_by(|a, b| distance(a).total_cmp(&distance(b))) {
             same.estimated_error = error.is_finite().then_some(error * same.frequency);
         }
     }

@@ -42,8 +42,10 @@ pub(crate) fn over_bands(
     bands: &[Band],
     referee: Option<&dyn Fn(Band) -> Samples>,
 ) -> Vec<Option<Samples>> {
-    // No term stands for a lossy ground's own branch cut.
-    if lines.ends.iter().any(|end| end.is_lossy_ground()) {
+    // No term stands for a lossy ground's own branch cut, or for two values of u.
+    if lines.ends.iter().any(|end| end.is_lossy_ground())
+        || lines.media().any(|own| own.is_uniaxial())
+    {
         return vec![None; bands.len()];
     }
     let expansion = Expansion::fit(stack, lines, [bands[0].first, bands[bands.len() - 1].last()]);
@@ -103,6 +105,7 @@ impl Expansion {
 /// none, and the least dense layer keeps the guided waves away from the imaginary axis of u.
 fn reference_permittivity(lines: &TransmissionLines) -> Complex64 {
     let by_density = |a: &Complex64, b: &Complex64| a.re.total_cmp(&b.re);
-    let half_space = lines.ends.iter().filter_map(|end| end.half_space()).max_by(by_density);
+    let half_space =
+        lines.ends.iter().filter_map(|end| Some(end.half_space()?.horizontal)).max_by(by_density);
     half_space.or_else(|| lines.permittivities().min_by(by_density)).unwrap_or(Complex64::ONE)
 }

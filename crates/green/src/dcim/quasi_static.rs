@@ -25,7 +25,8 @@ struct Ray {
 /// The images, nearest first.
 pub(super) fn images(lines: &TransmissionLines) -> Vec<Image> {
     let [source, observer] = lines.outer_planes();
-    let [Some(below), Some(above)] = lines.beside(source) else { return Vec::new() };
+    let beside = |plane| lines.beside(plane).map(|side| side.map(|own| own.horizontal));
+    let [Some(below), Some(above)] = beside(source) else { return Vec::new() };
     let launched = [ONE, 2.0 / (below + above)];
     let mut images = Vec::new();
     let mut rays = Vec::new();
@@ -37,7 +38,7 @@ pub(super) fn images(lines: &TransmissionLines) -> Vec<Image> {
     }
     for _ in 0..MOST_ARRIVALS {
         let Some(ray) = rays.pop() else { break };
-        let mut sides = lines.beside(ray.plane);
+        let mut sides = beside(ray.plane);
         sides.rotate_left(usize::from(!ray.upward));
         let passed = match sides {
             [Some(from), Some(into)] => {

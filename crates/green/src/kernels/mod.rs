@@ -58,7 +58,9 @@ pub(crate) fn has_vertical(lines: &TransmissionLines, pair: [usize; 2]) -> bool 
 /// formulation.md (G12).
 pub(crate) fn at_origin(lines: &TransmissionLines, [lower, upper]: [usize; 2]) -> [Complex64; 2] {
     match lines.beside(lower) {
-        [Some(below), Some(above)] if lower == upper => [Complex64::ONE, 2.0 / (below + above)],
+        [Some(below), Some(above)] if lower == upper => {
+            [Complex64::ONE, 2.0 / (below.mean() + above.mean())]
+        }
         _ => [Complex64::ZERO; 2],
     }
 }

@@ -10,19 +10,21 @@ const THICKNESS: f64 = 1e-3;
 const ELEMENTS: usize = 2000;
 
 /// jωε0 times the reaction of unit vertical currents through two layers. It is
-/// ∫ J·J/ε − kρ²·⟨J/ε, H⟩, where −(H′/ε)′ + u²·H/ε = J/ε.
+/// ∫ J·J/ε − kρ²·⟨J/ε, H⟩, where −(H′/εₜ)′ + (kρ²/ε − k0²)·H = J/ε, and ε is along z.
 fn by_elements(stack: &Stack, radial_squared: Complex64, [test, source]: [usize; 2]) -> Complex64 {
     let (k0, step) = (vacuum_wavenumber(FREQUENCY), THICKNESS / ELEMENTS as f64);
-    let permittivity = |layer: usize| stack.layers[layer].medium.permittivity(FREQUENCY);
+    let permittivity = |layer: usize| stack.layers[layer].medium.vertical().permittivity(FREQUENCY);
     let count = stack.layers.len() * ELEMENTS;
     let (mut diagonal, mut field, mut beside) =
         (vec![ZERO; count + 1], vec![ZERO; count + 1], vec![]);
     for element in 0..count {
         let own = permittivity(element / ELEMENTS);
         let mass = (radial_squared / own - k0 * k0) * step;
-        beside.push(mass / 6.0 - 1.0 / (own * step));
+        let stiffness =
+            1.0 / (stack.layers[element / ELEMENTS].medium.permittivity(FREQUENCY) * step);
+        beside.push(mass / 6.0 - stiffness);
         for node in [element, element + 1] {
-            diagonal[node] += mass / 3.0 + 1.0 / (own * step);
+            diagonal[node] += mass / 3.0 + stiffness;
             field[node] += f64::from(element / ELEMENTS == source) * step / (2.0 * own);
         }
     }
@@ -79,7 +81,7 @@ fn vertical_currents_react_as_their_fields_do() {
     let media = [
         Dielectric::lossless(9.0),
         Dielectric { conductivity: 3.0, ..Dielectric::AIR },
-        Dielectric::lossless(4.0),
+        Dielectric { along_z: Some([7.0, 0.1]), ..Dielectric::lossless(4.0) },
     ];
     let layers: Vec<_> =
         media.map(|medium| DielectricLayer { thickness: THICKNESS, medium }).into();

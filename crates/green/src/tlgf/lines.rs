@@ -1,6 +1,6 @@
 //! The stack at one frequency as a chain of sections, cut wherever a z-profile begins or ends.
 
-use super::section::{Section, Termination};
+use super::section::{Permittivity, Section, Termination};
 use crate::error::{GreenError, require_physical, require_positive};
 use num_complex::Complex64;
 use planarem_media::{Stack, vacuum_wavenumber};
@@ -68,7 +68,7 @@ impl TransmissionLines {
                 return Err(GreenError::HeightOutsideStack(height));
             }
         }
-        let layers = stack.layers.iter().map(|layer| layer.medium.permittivity(frequency));
+        let layers = stack.layers.iter().map(|layer| Permittivity::new(layer.medium, frequency));
         let media_tops = (below.map(|permittivity| (0.0, permittivity)).into_iter())
             .chain(stack.faces().skip(1).zip(layers))
             .chain(above.map(|permittivity| (heights[heights.len() - 1], permittivity)));
@@ -102,13 +102,18 @@ impl TransmissionLines {
     }
 
     /// The permittivity below and above `plane`. `None` is a ground plane.
-    pub fn beside(&self, plane: usize) -> [Option<Complex64>; 2] {
+    pub fn beside(&self, plane: usize) -> [Option<Permittivity>; 2] {
         let permittivity = |index: usize| self.sections.get(index).map(|s| s.permittivity);
         let [below, above] = self.ends.map(Termination::half_space);
         [plane.checked_sub(1).and_then(permittivity).or(below), permittivity(plane).or(above)]
     }
 
+    /// Along both axes of every medium.
     pub fn permittivities(&self) -> impl Iterator<Item = Complex64> + '_ {
+        self.media().flat_map(|own| [own.horizontal, own.vertical])
+    }
+
+    pub fn media(&self) -> impl Iterator<Item = Permittivity> + '_ {
         let half_spaces = self.ends.into_iter().filter_map(Termination::half_space);
         self.sections.iter().map(|section| section.permittivity).chain(half_spaces)
     }

@@ -13,7 +13,7 @@ pub use lines::ZProfile;
 pub(crate) use lines::{Span, TransmissionLines};
 use num_complex::Complex64;
 use section::TwoPort;
-pub(crate) use section::{Section, Solution, Termination};
+pub(crate) use section::{Permittivity, Section, Solution, Termination};
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

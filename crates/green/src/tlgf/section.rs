@@ -1,11 +1,48 @@
 //! What a medium is to the TE and TM lines: a uniform section, or a termination.
-//!
-//! Both polarisations share u = √(kρ² − k0²εr) here, because media are isotropic. The rest of
-//! `tlgf` and the spectral kernels keep the two lines apart.
 
 use crate::square_root::square_root;
 use num_complex::Complex64;
-use planarem_media::{Boundary, VACUUM_IMPEDANCE, vacuum_wavenumber};
+use planarem_media::{Boundary, Dielectric, VACUUM_IMPEDANCE, vacuum_wavenumber};
+
+/// A medium's relative permittivities.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Permittivity {
+    pub horizontal: Complex64,
+    pub vertical: Complex64,
+    /// The root of their ratio, if they differ.
+    stretch: Option<Complex64>,
+}
+
+impl Permittivity {
+    pub fn new(medium: Dielectric, frequency: f64) -> Self {
+        let [horizontal, vertical] = medium.axes().map(|own| own.permittivity(frequency));
+        Self {
+            horizontal,
+            vertical,
+            stretch: (horizontal != vertical).then(|| (horizontal / vertical).sqrt()),
+        }
+    }
+
+    pub fn is_uniaxial(self) -> bool {
+        self.stretch.is_some()
+    }
+
+    /// That of the isotropic medium in which a charge has the same static field, once heights are stretched.
+    pub fn mean(self) -> Complex64 {
+        self.stretch.map_or(self.vertical, |own| own * self.vertical)
+    }
+
+    /// u of the TE line and of the TM line in a half-space: formulation.md (G4).
+    #[inline(always)]
+    pub fn decay_rates(self, k0_squared: f64, radial_squared: Complex64) -> [Complex64; 2] {
+        let te = square_root(radial_squared - k0_squared * self.horizontal);
+        [
+            te,
+            self.stretch
+                .map_or(te, |own| own * square_root(radial_squared - k0_squared * self.vertical)),
+        ]
+    }
+}
 
 /// The voltage and current of a wave that satisfies one termination. The current flows toward it.
 #[derive(Clone, Copy, Default)]
@@ -32,9 +69,7 @@ pub(crate) enum Termination {
         permittivity: Complex64,
         roughness: Complex64,
     },
-    HalfSpace {
-        permittivity: Complex64,
-    },
+    HalfSpace(Permittivity),
 }
 
 impl Termination {
@@ -47,15 +82,13 @@ impl Termination {
                 roughness: roughness.impedance(metal, frequency)
                     / (Complex64::I * k0 * VACUUM_IMPEDANCE),
             },
-            Boundary::HalfSpace(medium) => {
-                Self::HalfSpace { permittivity: medium.permittivity(frequency) }
-            }
+            Boundary::HalfSpace(medium) => Self::HalfSpace(Permittivity::new(medium, frequency)),
         }
     }
 
     /// The permittivity, unless this is a ground plane.
-    pub fn half_space(self) -> Option<Complex64> {
-        if let Self::HalfSpace { permittivity } = self { Some(permittivity) } else { None }
+    pub fn half_space(self) -> Option<Permittivity> {
+        if let Self::HalfSpace(permittivity) = self { Some(permittivity) } else { None }
     }
 
     pub fn is_lossy_ground(self) -> bool {
@@ -65,18 +98,19 @@ impl Termination {
     /// TE and TM, on the termination itself: formulation.md (G6).
     #[inline(always)]
     pub fn solutions(self, k0_squared: f64, radial_squared: Complex64) -> [Solution; 2] {
-        let u = |permittivity: Complex64| square_root(radial_squared - k0_squared * permittivity);
         let load = |impedance| Solution { voltage: impedance, current: Complex64::ONE };
         match self {
             Self::PerfectGround => [load(Complex64::ZERO); 2],
             Self::LossyGround { permittivity, roughness } => {
-                let u = u(permittivity);
+                let u = square_root(radial_squared - k0_squared * permittivity);
                 [load(u.inv() + roughness), load(u / permittivity - k0_squared * roughness)]
             }
-            Self::HalfSpace { permittivity } => {
-                let u = u(permittivity);
-                let te = Solution { voltage: Complex64::ONE, current: u };
-                [te, Solution { voltage: u, current: permittivity }]
+            Self::HalfSpace(permittivity) => {
+                let [te, tm] = permittivity.decay_rates(k0_squared, radial_squared);
+                [
+                    Solution { voltage: Complex64::ONE, current: te },
+                    Solution { voltage: tm, current: permittivity.horizontal },
+                ]
             }
         }
     }
@@ -86,7 +120,7 @@ impl Termination {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Section {
     pub thickness: f64,
-    pub permittivity: Complex64,
+    pub permittivity: Permittivity,
 }
 
 impl Section {
@@ -94,25 +128,21 @@ impl Section {
     #[inline(always)]
     pub fn two_ports(self, k0_squared: f64, radial_squared: Complex64) -> [TwoPort; 2] {
         let Self { thickness, permittivity } = self;
-        let u_squared = radial_squared - k0_squared * permittivity;
-        let (x, x_squared) = (square_root(u_squared) * thickness, u_squared * thickness.powi(2));
-        let decay = (-x).exp();
-        let cosh = 0.5 * (1.0 + decay * decay);
-        // The difference loses its digits for small x, where the series is exact to rounding.
-        let sinhc = if x_squared.l1_norm() < 1e-3 {
-            let series = 1.0 / 6.0 + x_squared * (1.0 / 120.0 + x_squared * (1.0 / 5040.0));
-            decay * (1.0 + x_squared * series)
-        } else {
-            (1.0 - cosh) / x
-        };
-        let line = |series: Complex64, shunt: Complex64| TwoPort {
-            series: series * thickness,
-            shunt: shunt * thickness,
-            decay,
-            cosh,
-            sinhc,
-        };
-        [line(Complex64::ONE, u_squared), line(u_squared / permittivity, permittivity)]
+        let te = TwoPort::new(
+            thickness.into(),
+            (radial_squared - k0_squared * permittivity.horizontal) * thickness,
+        );
+        let series = (radial_squared - k0_squared * permittivity.vertical) / permittivity.vertical
+            * thickness;
+        let shunt = permittivity.horizontal * thickness;
+        [
+            te,
+            if permittivity.is_uniaxial() {
+                TwoPort::new(series, shunt)
+            } else {
+                TwoPort { series, shunt, ..te }
+            },
+        ]
     }
 }
 
@@ -129,6 +159,22 @@ pub(crate) struct TwoPort {
 }
 
 impl TwoPort {
+    #[inline(always)]
+    fn new(series: Complex64, shunt: Complex64) -> Self {
+        let x_squared = series * shunt;
+        let x = square_root(x_squared);
+        let decay = (-x).exp();
+        let cosh = 0.5 * (1.0 + decay * decay);
+        // The difference loses its digits for small x, where the series is exact to rounding.
+        let sinhc = if x_squared.l1_norm() < 1e-3 {
+            let terms = 1.0 / 6.0 + x_squared * (1.0 / 120.0 + x_squared * (1.0 / 5040.0));
+            decay * (1.0 + x_squared * terms)
+        } else {
+            (1.0 - cosh) / x
+        };
+        Self { series, shunt, decay, cosh, sinhc }
+    }
+
     /// A solution one section farther from its termination, times `decay`: formulation.md (G5).
     #[inline(always)]
     pub fn carry(&self, Solution { voltage, current }: Solution) -> Solution {

@@ -18,7 +18,7 @@ fn check(stack: &Stack, frequency: f64, heights: [f64; 2], exact: impl Fn(f64) -
 
 #[test]
 fn a_ground_plane_adds_one_negative_image() {
-    let lossy = Dielectric { er: 4.4, loss_tangent: 0.02, conductivity: 0.01, measured_at: None };
+    let lossy = Dielectric { er: 4.4, loss_tangent: 0.02, conductivity: 0.01, ..Dielectric::AIR };
     for medium in [Dielectric::AIR, lossy] {
         let layers = vec![DielectricLayer { thickness: 1e-3, medium }];
         let stack = Stack { layers, below: Boundary::Ground, above: Boundary::HalfSpace(medium) };
@@ -34,6 +34,50 @@ fn a_ground_plane_adds_one_negative_image() {
                     [direct - image, (direct - image) / permittivity]
                 });
             }
+        }
+    }
+}
+
+/// The ordinary wave is spherical and the extraordinary one spheroidal. Their difference gives gV by its Laplacian.
+#[test]
+fn an_endless_uniaxial_medium_has_its_closed_form() {
+    for (er, er_z) in [(9.4_f64, 11.6_f64), (8.0, 2.0), (1.5, 6.0)] {
+        let medium = Dielectric { along_z: Some([er_z, 0.0]), ..Dielectric::lossless(er) };
+        let side = Boundary::HalfSpace(medium);
+        let stack = Stack {
+            layers: vec![DielectricLayer { thickness: 1e-3, medium }],
+            below: side,
+            above: side,
+        };
+        let (k0, height) = (vacuum_wavenumber(20e9), 0.7e-3);
+        let slants =
+            |rho: f64| [er, er_z].map(|own| (own * rho * rho + er * height * height).sqrt());
+        let wave = |slant: f64| Complex64::cis(-k0 * slant);
+        let grid = sheet_grid(&stack, [0.0, height], 20e9, 0.05);
+        let table =
+            tabulate_sheets(Method::CheckedDcim, &stack, 20e9, [0.0, height], &grid).unwrap();
+        let rule = gauss_quad::GaussLegendre::new(40.try_into().unwrap());
+        // ρ·d/dρ of that difference's part in gV is known, so it is held from one node to the next.
+        let rest = |node: usize| {
+            let rho = grid.nodes()[node];
+            table.samples[node][1] / rho - wave(slants(rho)[1]) / (er.sqrt() * slants(rho)[1])
+        };
+        for node in 1..grid.nodes().len() - 1 {
+            let (rho, next) = (grid.nodes()[node], grid.nodes()[node + 1]);
+            let ordinary = rho * er.sqrt() * wave(slants(rho)[0]) / slants(rho)[0];
+            assert!((table.samples[node][0] - ordinary).norm() < 1e-6);
+            let slope = |at: f64| {
+                Complex64::I * k0 * (wave(slants(at)[1]) - wave(slants(at)[0])) / (er.sqrt() * at)
+            };
+            let change = Complex64::new(
+                rule.integrate(rho, next, |at| slope(at).re),
+                rule.integrate(rho, next, |at| slope(at).im),
+            );
+            assert!(
+                (rest(node + 1) - rest(node) - change).norm() * rho < 1e-6,
+                "{er_z} at {rho}: {} for {change}",
+                rest(node + 1) - rest(node)
+            );
         }
     }
 }

@@ -42,7 +42,19 @@ fn medium() -> impl Strategy<Value = Dielectric> {
         er,
         loss_tangent,
         conductivity,
-        measured_at: None,
+        ..Dielectric::AIR
+    })
+}
+
+/// The same, with every medium uniaxial.
+fn uniaxial() -> impl Strategy<Value = Case> {
+    let axis = (log_uniform(0.25, 4.0), prop_oneof![Just(0.0), log_uniform(1e-4, 0.1)]);
+    (case(), prop::array::uniform6(axis)).prop_map(|(case, axes)| {
+        let turned = |index: usize, own: Dielectric| Dielectric {
+            along_z: Some([(own.er * axes[index].0).max(1.0), axes[index].1]),
+            ..own
+        };
+        Case { stack: case.stack.with_media(turned), ..case }
     })
 }
 
@@ -105,6 +117,17 @@ proptest! {
                 prop_assert!(fraction <= 1.0, "{fraction} at node {node}");
             }
         }
+    }
+
+    #[test]
+    fn uniaxial_tables_match_direct_integration_between_their_nodes(case in uniaxial(), place in 0.0..1.0) {
+        let (grid, table) = (case.grid(), case.table(Method::CheckedDcim));
+        let node = ((grid.nodes().len() - 4) as f64).powf(place) as usize;
+        prop_assert!(TABLE_BOUND.fraction(table.samples[node], case.integrate(grid.nodes()[node])) <= 1.0);
+        let between = grid.nodes()[node].midpoint(grid.nodes()[node + 1]);
+        let found = as_sample(interpolate(&table, &grid, between), between);
+        let fraction = Bound { relative: 1e-4, floor: 1e-5 }.fraction(found, case.integrate(between));
+        prop_assert!(fraction <= 1.0, "{fraction}");
     }
 
     /// The lines are always solved from the lower point, so only turning the stack over puts the

@@ -5,7 +5,7 @@ use super::*;
 fn stack(name: &str) -> Stack {
     let layer = |thickness, er, loss_tangent, conductivity| DielectricLayer {
         thickness,
-        medium: Dielectric { er, loss_tangent, conductivity, measured_at: None },
+        medium: Dielectric { er, loss_tangent, conductivity, ..Dielectric::AIR },
     };
     let layers = match name {
         "slab_er2p2" => vec![layer(0.794e-3, 2.2, 0.0, 0.0)],

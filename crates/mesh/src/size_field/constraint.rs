@@ -59,12 +59,19 @@ pub fn own_constraints(
         let pour = pour_at(index).filter(|_| edge.port.is_none());
         // Signals and shields may lie beside only a part of an edge.
         let varies = pour.is_some() || metals.len() > 2;
-        let (first, longest) = (all.len(), if varies { grading.largest_cell } else { f64::MAX });
+        let (mut rows, longest) =
+            (Vec::new(), if varies { grading.largest_cell } else { f64::MAX });
         for part in equal_parts(edge.segment, longest) {
-            let row = row.max(pour.map_or(0.0, |pours| pours.least_row(layer, index, part)));
-            all.push(constraint(Source::Edge(part), Rect::spanning(part), row, index));
+            let least = pour.map_or(0.0, |pours| pours.least_row(layer, index, part));
+            let finest = if least > row {
+                least
+            } else {
+                metal.finest_row(index, row, grading.edge_fraction)
+            };
+            rows.push(row.max(least));
+            all.push(constraint(Source::Edge(part), Rect::spanning(part), finest, index));
         }
-        end_rows.push([all[first].size, all[all.len() - 1].size]);
+        end_rows.push([rows[0], rows[rows.len() - 1]]);
     }
     for (index, edge) in outline.edges.iter().enumerate() {
         let before = edge.neighbours[0];

@@ -48,6 +48,7 @@ fn layer_of(shape: impl Strategy<Value = Shape>) -> impl Strategy<Value = MetalL
                 idle_holes: Vec::new(),
                 slow_wave: Default::default(),
                 crowding: None,
+                thin_layer: None,
                 heights: [0.0, if has_walls { 0.02 } else { 0.0 }],
                 has_walls,
                 edge_scale: 1.0,

@@ -334,7 +334,7 @@ impl ConductorModels {
 fn inner_wavenumber(circuit: &Circuit, metal: &Metal, top_frequency: f64) -> f64 {
     let ([bottom, top], stack) = (metal.heights, &circuit.stack);
     let layer = stack.faces().skip(1).position(|face| face > bottom.midpoint(top));
-    let index = layer.map_or(1.0, |layer| stack.layers[layer].medium.er.sqrt());
+    let index = layer.map_or(1.0, |layer| stack.layers[layer].medium.vertical().er.sqrt());
     let at = |frequency: f64| {
         let of_faces = metal.plate().map_or(0.0.into(), |plate| {
             let [lower, upper, mutual] = [

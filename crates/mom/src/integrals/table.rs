@@ -64,6 +64,19 @@ pub struct MetalImpedances {
     pub sections: Vec<Matrix>,
 }
 
+impl MetalImpedances {
+    /// Their real parts, times `scale`.
+    pub fn resistances(&self, scale: f64) -> Self {
+        let lost = |ohms: &Complex64| Complex64::from(ohms.re * scale);
+        let of_section =
+            |ohms: &Matrix| Matrix::from_fn(ohms.nrows(), ohms.ncols(), |i, j| lost(&ohms[(i, j)]));
+        Self {
+            surfaces: self.surfaces.iter().map(lost).collect(),
+            sections: self.sections.iter().map(of_section).collect(),
+        }
+    }
+}
+
 #[inline(always)]
 pub fn pair_number(a: &Cell, b: &Cell) -> usize {
     pair_of_profiles([a.z_profile, b.z_profile])

@@ -59,18 +59,19 @@ impl Substrate {
         for layer in &stack.layers {
             let inside =
                 (between[1].min(bottom + layer.thickness) - between[0].max(bottom)).max(0.0);
-            elastance += inside / layer.medium.er;
+            elastance += inside / layer.medium.vertical().er;
             if inside < 0.5 * layer.thickness {
                 cover_er = cover_er.min(layer.medium.er);
             }
             bottom += layer.thickness;
         }
-        let is_uniform = stack.layers.windows(2).all(|pair| pair[0].medium == pair[1].medium);
+
         Some(Self {
             height,
             er: height / elastance,
             cover_er: cover_er.min(largest_er),
-            stripline_spacing: (has_two_grounds && is_uniform).then(|| stack.thickness()),
+            stripline_spacing: (has_two_grounds && is_homogeneous(stack))
+                .then(|| stack.thickness()),
         })
     }
 
@@ -101,21 +102,26 @@ impl Substrate {
     }
 }
 
+/// Whether every field meets the same permittivity, so that no line launches the plates' own wave.
+fn is_homogeneous(stack: &Stack) -> bool {
+    stack.axes().all(|own| own == stack.layers[0].medium.vertical())
+}
+
 /// The fraction of the plates' own wave that horizontal currents launch: formulation.md (G23).
 ///
 /// A line that is nearly as fast as that wave would, between endless planes, take tens of wavelengths
 /// to settle into a mode with much of its power far from the strip. No real feed is that long.
 pub fn plate_coupling(circuit: &Circuit) -> f64 {
     let stack = &circuit.stack;
-    let is_mixed = stack.layers.windows(2).any(|pair| pair[0].medium != pair[1].medium);
-    if !(is_mixed && stack.below.is_ground() && stack.above.is_ground()) {
+    if is_homogeneous(stack) || !(stack.below.is_ground() && stack.above.is_ground()) {
         return 1.0;
     }
     let faces: Vec<_> = stack.faces().collect();
     let in_series = |[low, high]: [f64; 2]| {
         let layers = stack.layers.iter().zip(faces.windows(2));
-        let parts =
-            layers.map(|(layer, z)| (z[1].min(high) - z[0].max(low)).max(0.0) / layer.medium.er);
+        let parts = layers.map(|(layer, z)| {
+            (z[1].min(high) - z[0].max(low)).max(0.0) / layer.medium.vertical().er
+        });
         (high - low) / parts.sum::<f64>()
     };
     let of_line = |(_, line): (usize, &LinePort)| {

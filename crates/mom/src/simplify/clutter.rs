@@ -212,7 +212,7 @@ impl Clutter {
         let susceptance = TAU * frequency * VACUUM_PERMITTIVITY * stack.densest_er();
         let [eddy, charging] = [8.0 * own / (reactance * size), own * susceptance * size / 3.0]
             .map(|x| x / (1.0 + x * x));
-        let tangents = stack.media().map(|medium| medium.permittivity(frequency));
+        let tangents = stack.axes().map(|medium| medium.permittivity(frequency));
         let tangents = tangents.map(|er| DIELECTRIC_LOSS[0] * er.im.abs() / er.norm());
         let known = of_signal / (reactance * signal.feature_size)
             + tangents.fold(DIELECTRIC_LOSS[1], f64::max);

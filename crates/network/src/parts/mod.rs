@@ -41,7 +41,7 @@ pub struct Series {
 }
 
 impl Series {
-    fn admittance(&self, frequency: f64) -> Complex64 {
+    pub fn admittance(&self, frequency: f64) -> Complex64 {
         let rate = Complex64::I * TAU * frequency.max(NEARLY_DC);
         let of_capacitor = self.capacitance.map_or(Complex64::ZERO, |farads| 1.0 / (rate * farads));
         1.0 / (self.resistance.max(LEAST_OHMS) + rate * self.inductance + of_capacitor)

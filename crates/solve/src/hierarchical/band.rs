@@ -46,7 +46,7 @@ impl<D: PointBatches> BandKernels<D> {
         frequencies.dedup();
         let sample = |(index, &frequency): (usize, &f64)| {
             let table = Arc::new(discretisation.kernels(frequency)?);
-            let media = model.stack.media().map(|medium| medium.permittivity(frequency));
+            let media = model.stack.axes().map(|medium| medium.permittivity(frequency));
             Ok(Sample {
                 largest: table.largest_samples(),
                 on_device: device.table(&table)?,

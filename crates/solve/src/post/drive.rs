@@ -35,14 +35,20 @@ fn norm([forward, back]: [Complex64; 2]) -> Complex64 {
     2.0 * (forward + back).sqrt()
 }
 
+/// The voltages and the currents, by port and drive.
+pub fn layout_ports(PortWaves { incident, reflected, .. }: &PortWaves) -> [Matrix; 2] {
+    [(1.0, 2.0), (-1.0, 2.0 * REFERENCE_OHMS)]
+        .map(|(sign, scale)| (incident.transpose() + reflected.transpose() * sign) / scale)
+}
+
 impl Drive {
     pub fn new(waves: PortWaves, frequency: f64, loads: Loads) -> Self {
-        let PortWaves { incident, reflected, outgoing, lines, .. } = waves;
+        let [voltages, currents] = layout_ports(&waves);
+        let PortWaves { outgoing, lines, .. } = waves;
         let references: Vec<_> = (loads.references.iter().zip(&lines))
             .map(|(ohms, line)| ohms.map_or([line.impedance; 2], |ohms| [ohms, ohms.conj()]))
             .collect();
-        let [voltages, currents] = [(1.0, 2.0), (-1.0, 2.0 * REFERENCE_OHMS)]
-            .map(|(sign, scale)| (incident.transpose() + reflected.transpose() * sign) / scale);
+
         let terminations: Vec<_> = references.iter().map(|[ohms, _]| ohms.inv()).collect();
         let injected = Matrix::from_fn(lines.len(), references.len(), |port, driven| {
             norm(references[driven]) * terminations[driven] * f64::from(port == driven)

@@ -8,14 +8,13 @@ use crate::assembly::{Assembly, ImpedanceMatrix};
 use crate::backend::Backend;
 use crate::hierarchical::Hierarchy;
 use crate::system::System;
-use num_complex::Complex64;
-use planarem_green::PairTable;
+
 use planarem_linalg::{Block, DeviceResult, Matrix, product, transposed_product};
-use planarem_media::{Boundary, Stack, SurfaceImpedance};
-use planarem_mom::integrals::{Current, KernelTable, MetalImpedances, Sources};
+use planarem_media::{Stack, SurfaceImpedance};
+use planarem_mom::integrals::{Current, KernelTable, Sources};
 use planarem_mom::ports::Modes;
 use planarem_mom::{Diagnostic, Discretisation};
-use std::array::from_fn;
+
 use std::sync::Arc;
 
 /// Bounds the memory for currents by cell and port.
@@ -24,9 +23,7 @@ const PORTS_AT_ONCE: usize = 16;
 /// The stack, then the same with lossless dielectrics, then that with perfect ground planes.
 pub fn stages(stack: &Stack, frequency: f64) -> [Stack; 3] {
     let clear = stack.without_dielectric_loss(frequency);
-    let perfect = |side: Boundary| if side.is_ground() { Boundary::Ground } else { side };
-    let ideal = Stack { below: perfect(clear.below), above: perfect(clear.above), ..clear.clone() };
-    [stack.clone(), clear, ideal]
+    [stack.clone(), clear.clone(), clear.with_perfect_grounds()]
 }
 
 /// By port and port, for the dielectrics and for the metals. `None` where there is no such loss.
@@ -41,22 +38,15 @@ pub fn forms<B: Backend>(
     let stacks = stages(&model.stack, frequency);
     let has_surfaces = model.surfaces.iter().any(|surface| *surface != SurfaceImpedance::Perfect);
     let is_lossy = [
-        model.stack.media().any(|medium| medium.permittivity(frequency).im != 0.0),
+        model.stack.axes().any(|medium| medium.permittivity(frequency).im != 0.0),
         stacks[1] != stacks[2] || has_surfaces,
     ];
     let mut forms = [None, None];
     for stage in (0..2).filter(|&stage| is_lossy[stage]) {
         let tables_of = |stack| system.assembly.discretisation.tables(stack, frequency);
-        let tables = difference(tables_of(&stacks[stage])?, &tables_of(&stacks[stage + 1])?);
-        let MetalImpedances { surfaces, sections } = &*system.assembly.table.impedances;
-        let lost = |ohms: &Complex64| Complex64::from(ohms.re * stage as f64);
-        let resistances = MetalImpedances {
-            surfaces: surfaces.iter().map(lost).collect(),
-            sections: sections
-                .iter()
-                .map(|ohms| Matrix::from_fn(ohms.nrows(), ohms.ncols(), |i, j| lost(&ohms[(i, j)])))
-                .collect(),
-        };
+        let both = tables_of(&stacks[stage])?.into_iter().zip(tables_of(&stacks[stage + 1])?);
+        let tables: Vec<_> = both.map(|(own, next)| own.combined(&next, |a, b| a - b)).collect();
+        let resistances = system.assembly.table.impedances.resistances(stage as f64);
         let table = KernelTable::new(grid.clone(), frequency, &tables, resistances.into());
         let exact = &system.assembly.with_table(Arc::new(table))?;
         let compressed = hierarchy.map(|hierarchy| hierarchy.matrix(exact)).transpose()?;
@@ -67,17 +57,6 @@ pub fn forms<B: Backend>(
         forms[stage] = Some(hermitian_form(exact, z, &system.modes, coefficients, feeds)? * 0.5);
     }
     Ok(forms)
-}
-
-fn difference(mut tables: Vec<PairTable>, others: &[PairTable]) -> Vec<PairTable> {
-    fn subtract<const N: usize>(rows: &mut [[Complex64; N]], others: &[[Complex64; N]]) {
-        rows.iter_mut().zip(others).for_each(|(row, other)| *row = from_fn(|i| row[i] - other[i]));
-    }
-    for (table, other) in tables.iter_mut().zip(others) {
-        subtract(&mut table.horizontal, &other.horizontal);
-        subtract(&mut table.vertical, &other.vertical);
-    }
-    tables
 }
 
 /// Jᴴ·Z·J by port and port, for the currents of the basis functions and of the feeds' waves.

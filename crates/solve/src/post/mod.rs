@@ -7,12 +7,15 @@ mod drive;
 mod facets;
 mod feeds;
 mod losses;
+mod participation;
 mod radiation;
 mod spectrum;
 
 pub(crate) use drive::Drive;
 pub use drive::Loads;
 pub use facets::Facet;
+pub use participation::Participation;
+pub(crate) use participation::{Driven, participation};
 pub use radiation::Radiator;
 
 use crate::backend::Backend;

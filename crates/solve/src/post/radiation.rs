@@ -48,9 +48,11 @@ impl Media {
     pub fn new(model: &Model, frequency: f64) -> Result<Self, GreenError> {
         let stacks = stages(&model.stack, frequency);
         let transmitted = [model.stack.below, model.stack.above].map(|side| {
-            let index = side.medium().map(|medium| medium.permittivity(frequency).sqrt());
-            let fraction = index
-                .map_or(0.0, |index| (2.0 * TAU * FAR_WAVELENGTHS * index.im / index.re).exp());
+            let indices = side
+                .medium()
+                .map(|medium| medium.axes().map(|own| own.permittivity(frequency).sqrt()));
+            let fraction = indices
+                .map_or(0.0, |[a, b]| (TAU * FAR_WAVELENGTHS * (a.im / a.re + b.im / b.re)).exp());
             if fraction < ABSORBED { 0.0 } else { fraction }
         });
         let stages =
@@ -127,20 +129,28 @@ impl Radiator {
         let is_above =
             theta < FRAC_PI_2 || theta < FRAC_PI_2 + 1e-12 && self.media.transmitted[1] > 0.0;
         let end = usize::from(is_above);
-        let Some(wave) = self.incoming(0, end, theta) else { return ([Complex64::ZERO; 2], 0.0) };
-        let reactions = react(&wave, &self.moments(wave.wavenumber, phi));
+        let waves = self.incoming(0, end, theta);
+        let reactions = reactions(&waves, &self.moments_for(&waves, phi));
         let scale = -Complex64::I * self.media.k0 * VACUUM_IMPEDANCE / (4.0 * PI);
         (reactions.map(|reaction| reaction * scale), self.intensity(end, reactions))
     }
 
-    fn incoming(&self, stage: usize, end: usize, theta: f64) -> Option<Incoming> {
+    fn incoming(&self, stage: usize, end: usize, theta: f64) -> Vec<Incoming> {
         let fraction = if stage == 0 { self.media.transmitted[end] } else { 1.0 };
-        let mut wave =
-            (fraction > 0.0).then(|| self.media.stages[stage].from_space(end, theta))??;
-        for MeanField { te, tm, tm_vertical } in &mut wave.fields {
+        let mut waves = if fraction > 0.0 {
+            self.media.stages[stage].from_space(end, theta)
+        } else {
+            Vec::new()
+        };
+        for MeanField { te, tm, tm_vertical } in waves.iter_mut().flat_map(|wave| &mut wave.fields)
+        {
             [te, tm, tm_vertical].into_iter().for_each(|field| *field *= fraction.sqrt());
         }
-        Some(wave)
+        waves
+    }
+
+    fn moments_for(&self, waves: &[Incoming], phi: f64) -> Vec<Vec<[Complex64; 3]>> {
+        waves.iter().map(|wave| self.moments(wave.wavenumber, phi)).collect()
     }
 
     fn intensity(&self, end: usize, [tm, te]: [Complex64; 2]) -> f64 {
@@ -202,8 +212,7 @@ impl Radiator {
         let Some(index) = ideal.index(end) else { return Vec::new() };
         let count = 2 + (self.media.k0 * index * self.mesh.radius / 2.0) as usize;
         let mut angles: Vec<_> = (0..=count).map(|i| FRAC_PI_2 * i as f64 / count as f64).collect();
-        let critical = ideal.index(1 - end).filter(|&other| other < index);
-        for edge in critical.map(|other| (other / index).asin()).into_iter().chain([FRAC_PI_2]) {
+        for edge in ideal.critical_angles(end).into_iter().chain([FRAC_PI_2]) {
             angles.extend([-0.1, -0.01, -0.001, 0.0, 0.001, 0.01, 0.1].map(|offset| edge + offset));
         }
         angles.retain(|angle| (0.0..=FRAC_PI_2).contains(angle));
@@ -217,12 +226,11 @@ impl Radiator {
         let mut zone = Zone::default();
         for (theta, height) in gauss::over(PANEL_POINTS, span) {
             let waves = [0, 1, 2].map(|stage| self.incoming(stage, end, theta));
-            let wavenumber = waves[2].as_ref().map_or(0.0, |wave| wave.wavenumber);
+            let wavenumber = waves[2].iter().map(|wave| wave.wavenumber).fold(0.0, f64::max);
             for (phi, width) in self.azimuths(wavenumber) {
-                let moments = self.moments(wavenumber, phi);
-                let intensities = waves.each_ref().map(|wave| {
-                    wave.as_ref().map_or(0.0, |wave| self.intensity(end, react(wave, &moments)))
-                });
+                let moments = self.moments_for(&waves[2], phi);
+                let intensities =
+                    waves.each_ref().map(|waves| self.intensity(end, reactions(waves, &moments)));
                 let watts = intensities.map(|intensity| intensity * theta.sin() * height * width);
                 zone = zone.joined(Zone { watts, intensity: intensities[0], peak: [theta, phi] });
             }
@@ -270,6 +278,12 @@ impl Radiator {
         }
         best
     }
+}
+
+/// With all of some waves, each with its own moments.
+fn reactions(waves: &[Incoming], moments: &[Vec<[Complex64; 3]>]) -> [Complex64; 2] {
+    let each = waves.iter().zip(moments).map(|(wave, moments)| react(wave, moments));
+    each.fold([Complex64::ZERO; 2], |sum, own| [sum[0] + own[0], sum[1] + own[1]])
 }
 
 /// With the wave's TM part, and with its TE part.

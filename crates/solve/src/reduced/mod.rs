@@ -22,7 +22,7 @@ use crate::timings::{Phase, Timings};
 use band::Impedance;
 use factors::{Factors, Residuals};
 use galerkin::{Galerkin, Solved};
-use planarem_linalg::{DeviceResult, Matrix, inverse};
+use planarem_linalg::{DeviceResult, Matrix, inverse, joined};
 use planarem_media::REFERENCE_OHMS;
 use planarem_mom::Model;
 use planarem_mom::integrals::{Current, Field};
@@ -82,8 +82,8 @@ pub(crate) struct Outcome {
     pub schur_complement: Matrix,
     /// The root of the share of the energy that is in doubt.
     pub relative_residual: f64,
-    /// By function and drive, if they were asked for.
-    pub currents: Option<Matrix>,
+    /// As X of formulation.md (P8), beside that Schur complement.
+    pub x: Matrix,
 }
 
 /// A frequency on its way to a solution.
@@ -121,6 +121,11 @@ impl Reduced {
         Ok(())
     }
 
+    /// The drives after these are probes.
+    fn port_drives(&self) -> usize {
+        self.model.columns() - self.model.line_ports()
+    }
+
     /// The size of each drive's response, in ohms, over which its errors count in S.
     fn units(&self, solved: &Solved) -> Vec<f64> {
         let (waves, ports) = (self.model.line_ports(), self.model.columns());
@@ -144,7 +149,7 @@ impl Reduced {
 
     /// By drive, what the loops may lack and what the charges may.
     fn tolerances(&self, solved: &Solved, wants_currents: bool) -> Vec<[f64; 2]> {
-        let ports = self.model.columns() - self.model.line_ports();
+        let ports = self.port_drives();
         let of_drive = |(drive, (unit, energies)): (usize, (f64, &[f64; 2]))| {
             [0, 1].map(|part| {
                 let energy = energies[part] + CROSSED_SHARES[part] * energies[1 - part];
@@ -162,7 +167,7 @@ impl Reduced {
 
     /// Whether the terms' misfit and rounding may show in some drive's response.
     fn is_delicate(&self, sample: &Sample, solved: &Solved, on_mesh: &[Matrix; 2]) -> bool {
-        let ports = self.model.columns() - self.model.line_ports();
+        let ports = self.port_drives();
         let of_drive = |(drive, (unit, energies)): (usize, (f64, &[f64; 2]))| {
             let error = |part: usize| {
                 let squares =
@@ -180,7 +185,6 @@ impl Reduced {
                 ),
                 false => EXACT_BEYOND_SHARE * unit,
             };
-
             error(0) + error(1) > allowed
         };
         self.units(solved).into_iter().zip(&solved.energies).enumerate().any(of_drive)
@@ -291,7 +295,7 @@ impl Reduced {
         let substituted =
             factors.forward(band, &Vec::from_iter(attempts.iter().map(|own| &own.0)))?;
         let (mut columns, mut errors, mut reviews) = (substituted.iter(), Vec::new(), Vec::new());
-        let ports = self.model.columns() - self.model.line_ports();
+        let ports = self.port_drives();
         for (own, (_, admittances, _, solved)) in open.iter().zip(&attempts) {
             let (mut worst, mut residual) = (0.0_f64, 0.0_f64);
             for (drive, (tolerances, column)) in
@@ -312,7 +316,6 @@ impl Reduced {
                     )));
                 }
             }
-
             reviews.push((worst, residual.sqrt()));
         }
         errors.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -352,9 +355,8 @@ impl Reduced {
         wants_currents: bool,
     ) -> DeviceResult<Option<Outcome>> {
         let (basis, space) = (&self.band.basis, &self.state.as_ref().expect("it was started").1);
-        if wants_currents
-            || self.is_delicate(sample, &solved, &system.on_mesh(space, &solved.amounts))
-        {
+        let mut on_mesh = system.on_mesh(space, &solved.amounts);
+        if wants_currents || self.is_delicate(sample, &solved, &on_mesh) {
             system.correct(space, &solved, |[x, charges]| -> DeviceResult<_> {
                 let (mut currents, width) = (basis.currents(&x), x.ncols());
                 let divergences = charges.row_iter().flat_map(|row| row.iter());
@@ -369,15 +371,15 @@ impl Reduced {
                 Ok(Residuals { voltages: basis.tested(&fields, width), potentials })
             })?;
             solved = system.solve();
+            on_mesh = system.on_mesh(space, &solved.amounts);
         }
-        let currents = wants_currents.then(|| {
-            system.on_mesh(space, &solved.amounts)[0].subrows(0, self.model.unknowns()).to_owned()
-        });
+        let currents = on_mesh[0].subrows(0, self.model.unknowns());
+        let x = joined(&Matrix::zeros(currents.nrows(), self.model.line_ports()), &-currents);
         let Solved { schur_complement, .. } = solved;
         Ok(schur_complement.is_all_finite().then_some(Outcome {
             schur_complement,
             relative_residual,
-            currents,
+            x,
         }))
     }
 }
