@@ -169,7 +169,7 @@ fn a_stripline_in_a_causal_dielectric_does_not_leak(device: Device) {
 
 /// Its charges leak away, so they meet a resistance where the others meet an elastance.
 fn metal_on_a_conducting_layer_reaches_dc(device: Device) {
-    let project = "units = 'mm'\nsweep.frequencies = ['0 Hz', '1 kHz']
+    let project = "units = 'mm'\nsweep.frequencies = ['0 Hz', '1 kHz', '1 GHz']
         stack.below = { conductivity = 1e6 }
         stack.layers = [{ metal = 'a', thickness = 0.035, conductivity = 5.8e7 }, { dielectric = 'd', thickness = 0.2, er = 4 },
             { metal = 'b', sheet_resistance = 5 }, { dielectric = 'd', thickness = 0.2, er = 4, conductivity = 0.1 },

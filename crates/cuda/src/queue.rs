@@ -144,8 +144,11 @@ impl Queue {
         shape: Shape,
         args: &[Argument],
     ) -> DeviceResult<()> {
-        let [x, y] =
-            [0, 1].map(|axis| shape.threads[axis].div_ceil(shape.block[axis]).max(1) as u32);
+        // CUDA refuses an empty grid, and a block too many would write past an empty array.
+        if shape.threads.contains(&0) {
+            return Ok(());
+        }
+        let [x, y] = [0, 1].map(|axis| shape.threads[axis].div_ceil(shape.block[axis]) as u32);
         let block_dim = (shape.block[0] as u32, shape.block[1] as u32, 1);
         let mut launch = self.stream.launch_builder(&self.kernels[kernel as usize]);
         for argument in args {
