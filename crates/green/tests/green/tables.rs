@@ -77,10 +77,17 @@ fn the_bound_holds_where_two_waves_cancel() {
         );
     let stack = Stack { layers: layers.into(), below: Boundary::Ground, above: OPEN };
     let (frequency, heights) = (443.705_667e9, [stack.thickness(); 2]);
-    let grid = sheet_grid(&stack, heights, frequency, 0.122_922_9);
-    let [table, integrated] = [Method::CheckedDcim, Method::Integration]
-        .map(|method| tabulate_sheets(method, &stack, frequency, heights, &grid).unwrap());
-    assert!(integrated.samples[1000..1300].iter().any(|sample| sample[1].norm() < 0.03));
+    let tables = |step: u8| {
+        let grid =
+            sheet_grid(&stack, heights, frequency * 1.002_f64.powi(step.into()), 0.122_922_9);
+        [Method::CheckedDcim, Method::Integration]
+            .map(|method| tabulate_sheets(method, &stack, frequency, heights, &grid).unwrap())
+    };
+    // The null is narrower than the grid's step.
+    let [table, integrated] = (0..20)
+        .map(tables)
+        .find(|[_, own]| own.samples[1000..1300].iter().any(|sample| sample[1].norm() < 0.03))
+        .expect("some grid has a node in the null");
     assert!(TABLE_BOUND.worst_fraction(&table, &integrated) <= 1.0);
 }
 
