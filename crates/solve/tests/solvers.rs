@@ -153,8 +153,11 @@ impl<T: SparseMatrix<Matrix>> SparseMatrix<Matrix> for Rigged<T> {
 
 const BAND: [f64; 6] = [6e9, 5e9, 7e9, 5.5e9, 6.5e9, 7.5e9];
 
-/// A step in width.
 fn costs(cell: Option<f64>) -> CostModel {
+    step_in_width(cell, 8e9)
+}
+
+fn step_in_width(cell: Option<f64>, top_frequency: f64) -> CostModel {
     let layers = vec![DielectricLayer { thickness: 5e-4, medium: Dielectric::lossless(4.0) }];
     let stack =
         Stack { layers, below: Boundary::Ground, above: Boundary::HalfSpace(Dielectric::AIR) };
@@ -168,12 +171,12 @@ fn costs(cell: Option<f64>) -> CostModel {
     let circuit = Circuit { stack, metals, vias: vec![], nets: vec![], ports: ports.into() };
     let mesh = MeshSettings {
         accuracy: Accuracy::NORMAL,
-        frequency: 8e9,
+        frequency: top_frequency,
         cells_per_wavelength: None,
         cell,
         simplify: true,
     };
-    CostModel::new(Model::new(&circuit, &mesh, 8e9).unwrap())
+    CostModel::new(Model::new(&circuit, &mesh, top_frequency).unwrap())
 }
 
 const FREE_CHOICE: Request = Request {
@@ -214,6 +217,23 @@ fn one_factor_serves_a_band() {
     let rig = Rig::default();
     assert_like_factoring(&mut solver(&rig, Method::Dense, 30), &BAND, 1e-6);
     assert_eq!(rig.factorisations.load(Relaxed), 1);
+}
+
+#[test]
+fn the_terms_of_a_logarithmic_sweep_hold_in_its_last_decade() {
+    let (rig, costs) = (Rig::default(), step_in_width(Some(4e-4), 30e9));
+    let request = Request {
+        precision: Some(Precision::Mixed),
+        processor: Some(Processor::Gpu),
+        band: [0.3, 30e9],
+        solves: 40,
+        ..FREE_CHOICE
+    };
+    let selection = select(&costs, &request, || Ok(rig.clone())).unwrap();
+    let mut solver = selection.solver(Arc::new(Discretisation::new(costs.model))).unwrap();
+    solver.expect(&Vec::from_iter((0..12).map(|decade| 30e9 / 10_f64.powi(decade))), true);
+    solver.solve(&[8e9, 15e9, 23e9]).unwrap();
+    assert_eq!(rig.factorisations.load(Relaxed), 0, "some were left to double precision");
 }
 
 #[test]

@@ -10,6 +10,7 @@ use planarem_mom::integrals::{MetalImpedances, Potential};
 use planarem_mom::symmetry::Orbits;
 use planarem_mom::{Basis, Diagnostic, Discretisation};
 use rayon::prelude::*;
+use std::f64::consts::FRAC_PI_2;
 use std::sync::Arc;
 
 /// Between known frequencies so many are tried at a time, until they need no new term.
@@ -65,13 +66,16 @@ pub fn expand(
         known.append(&mut new);
         known.sort_by(|a, b| a.0.total_cmp(&b.0));
         let count = expansions[0].count().max(expansions[1].count());
+        let mut gaps: Vec<_> = known.windows(2).map(|own| [own[0].0, own[1].0]).collect();
+        let top = known[known.len() - 1].0;
+        // Those that crowd, as at the bottom of a logarithmic sweep, say nothing of the rest of the band.
+        let widest = gaps.iter().map(|[low, high]| high - low).fold(0.0, f64::max);
+        let spread = (known.len() as f64).min(1.0 + FRAC_PI_2 * (top - known[0].0) / widest);
         // Each frequency gives two terms at most, and has checked them if it gave fewer.
-        let is_checked = !has_grown || 3 * count + 6 <= 4 * known.len();
+        let is_checked = !has_grown || (3 * count + 6) as f64 <= 4.0 * spread;
         if count > most || is_checked || !is_continuous || known.len() == 1 {
             return Ok(((count <= most).then_some(expansions), known));
         }
-        let mut gaps: Vec<_> = known.windows(2).map(|own| [own[0].0, own[1].0]).collect();
-        let top = known[known.len() - 1].0;
         // As Chebyshev's points, which crowd toward the top. Losses change with ln f.
         let width = |[low, high]: &[f64; 2]| {
             (high / top).asin() - (low / top).asin() + 0.05 * (high / low).ln()
