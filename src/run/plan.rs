@@ -12,12 +12,16 @@ use crate::results::Results;
 use crate::summary::Simplified;
 use planarem_mom::{self as mom, Aspect, Change, Circuit, End, MeshSettings, Metal, Model, Place};
 use planarem_solve::{CostModel, Method, Processor, Request, Thresholding};
+use std::collections::BTreeSet;
 
 /// An adaptive sweep takes about this many solves, more for each radian by which the layout grows across
 /// the band, and more for each mode that its metal has there.
 const USUAL_SOLVES: f64 = 13.0;
 const SOLVES_PER_RADIAN: f64 = 0.2;
 const SOLVES_PER_MODE: f64 = 2.5;
+/// And more for each decade that holds rows, beyond those that an even sweep has.
+const SOLVES_PER_DECADE: f64 = 3.3;
+const USUAL_DECADES: usize = 3;
 /// The rows of a range without `points` number about this many.
 const USUAL_ROWS: usize = 200;
 
@@ -148,7 +152,13 @@ impl<'a> Plan<'a> {
         // Weyl's law for the modes of a plate.
         let area: f64 = self.model().elements.iter().map(|element| element.area).sum();
         let modes = area * (high * high - low * low) / (4.0 * std::f64::consts::PI);
-        let adaptive = USUAL_SOLVES + SOLVES_PER_RADIAN * radians + SOLVES_PER_MODE * modes;
+        let top = self.project.band()[1];
+        let above_dc = rows.listed.iter().filter(|&&own| own > 0.0);
+        let decades = BTreeSet::from_iter(above_dc.map(|own| (top / own).log10() as u32));
+        let adaptive = USUAL_SOLVES
+            + SOLVES_PER_RADIAN * radians
+            + SOLVES_PER_MODE * modes
+            + SOLVES_PER_DECADE * decades.len().saturating_sub(USUAL_DECADES) as f64;
         match self.options.sampling.unwrap_or_default() {
             Sampling::Adaptive => count.min(adaptive as usize),
             Sampling::Every => count,

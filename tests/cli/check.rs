@@ -39,6 +39,17 @@ fn a_flag_wins_over_the_project() {
 }
 
 #[test]
+fn a_sweep_over_many_decades_is_forecast_to_take_longer() {
+    let seconds = |spacing: &str| {
+        let range =
+            format!("start = '1 kHz'\nstop = '10 GHz'\npoints = 101\nspacing = '{spacing}'");
+        let folder = Folder::with(edited(&[("frequencies = [\"2 GHz\"]", &range)]));
+        number(&folder.check("")["cpu_seconds"])
+    };
+    assert!(seconds("log") > 1.2 * seconds("linear"));
+}
+
+#[test]
 fn doubtful_input_warns_with_its_line() {
     let with = |shape: &str| format!("{RECTANGLE}\n[[shape]]\n{shape}");
     let corner = with(

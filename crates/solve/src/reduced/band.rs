@@ -69,6 +69,7 @@ pub fn expand(
         let mut gaps: Vec<_> = known.windows(2).map(|own| [own[0].0, own[1].0]).collect();
         let top = known[known.len() - 1].0;
         // Those that crowd, as at the bottom of a logarithmic sweep, say nothing of the rest of the band.
+        // So they count as the number of Chebyshev's points that leave as wide a gap.
         let widest = gaps.iter().map(|[low, high]| high - low).fold(0.0, f64::max);
         let spread = (known.len() as f64).min(1.0 + FRAC_PI_2 * (top - known[0].0) / widest);
         // Each frequency gives two terms at most, and has checked them if it gave fewer.
