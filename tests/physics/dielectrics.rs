@@ -134,6 +134,8 @@ fn a_thin_layer_has_its_share_of_a_lines_energy(device: Device) {
 fn a_uniform_mesh_misses_a_thin_layer_and_warns(device: Device) {
     let results = solve(&(fault("thin-lossy-layer") + "[mesh]\ncell = 20"), on(device));
     assert!(warns_of(&results, "thin-lossy-layer"));
+    let thicker = solve_fault("thin-lossy-layer", &[("t", "0.1")], on(device));
+    assert_sound("a layer that the edge rows resolve", &thicker);
 }
 
 /// Of the only resonance: each dielectric's name, share and loss, and the sum of all losses over the internal one.
