@@ -4,11 +4,15 @@ use crate::project::{Project, Reference, StackEntry, Substance, axis_length};
 use crate::units::{counted, figures, hertz, metres};
 use num_complex::Complex64;
 use planarem_geometry::segment::{length, middle, outward};
-use planarem_geometry::{Point, Vector};
+use planarem_geometry::{Point, Rect, Vector, area};
 use planarem_media::{Boundary, Conductor, Dielectric, Roughness};
+use planarem_mom::enclosure::{BoxResonance, resonances};
 use planarem_mom::{End, LumpedPort, Material, Port, Return, Terminal};
 use planarem_network::{Part, Series};
 use serde_json::{Value, json};
+
+/// The text lists no more of a box's.
+const MOST_RESONANCES: usize = 12;
 
 pub struct Description {
     pub text: String,
@@ -110,6 +114,7 @@ pub fn boundary(side: Boundary) -> Description {
         Boundary::LossyGround(metal, roughness) => {
             described("ground: ", json!({})).and(conductor(metal, [roughness; 3]))
         }
+        Boundary::Cover(ohms) => described(format!("cover: {} ohm per square", figures(ohms, 6)), json!({ "sheet_resistance": ohms })),
         Boundary::HalfSpace(filling) => described("half-space: ", json!({})).and(medium(filling)),
     }
 }
@@ -286,4 +291,38 @@ fn part(project: &Project, part: &Part, file: &Option<String>) -> Description {
         }),
     )
     .and(place(project, &project.connections.places[port]))
+}
+
+/// The walls, and then the resonances within the sweep.
+pub fn enclosure(project: &Project) -> Option<(Vec<String>, Value)> {
+    let (walls, unit, stack) = (project.geometry.walls?, project.unit, &project.stackup.stack);
+    let all = resonances(stack, walls, project.band());
+    let name = |own: &BoxResonance| {
+        let orders = own.orders.map(|order| order.to_string()).join(",");
+        format!("{}({orders})", if own.is_transverse_magnetic { "TM" } else { "TE" })
+    };
+    let line = |own: &BoxResonance| {
+        let [from, to] = own.heights.map(|z| unit.show(z));
+        let place = if stack.planes.is_empty() { String::new() } else { format!(", from z = {from} to {to}") };
+        format!("{} at {}{place}", name(own), hertz(own.frequency))
+    };
+    let mut lines = vec![
+        format!("walls from {} to {}", unit.point(walls.low), unit.point(walls.high)),
+        format!("{} within the sweep, without the drawn metal", counted(all.len(), "resonance")),
+    ];
+    lines.extend(all.iter().take(MOST_RESONANCES).map(line));
+    lines.extend((all.len() > MOST_RESONANCES).then(|| "and so on: --json lists all".into()));
+    let entry = |own: &BoxResonance| json!({ "frequency_hz": own.frequency, "mode": name(own), "heights_m": own.heights });
+    Some((lines, json!({ "bounds_m": walls.to_array(), "resonances": Value::from_iter(all.iter().map(entry)) })))
+}
+
+pub fn drawn(project: &Project) -> impl Iterator<Item = Description> {
+    let (unit, geometry) = (project.unit, &project.geometry);
+    project.stackup.drawn().zip(&geometry.dielectrics).map(move |(entry, rings)| {
+        let (area, bounds) = (area(rings), Rect::around(rings.iter().flatten().map(|&own| geometry.outward(own))).unwrap_or_default());
+        described(
+            format!("{:?}: {} {}^2, from {} to {}", entry.name, figures(area / unit.size.powi(2), 6), unit.name, unit.point(bounds.low), unit.point(bounds.high)),
+            json!({ "name": entry.name, "area_m2": area, "bounds_m": bounds.to_array() }),
+        )
+    })
 }

@@ -193,7 +193,7 @@ fn summary_entry(excitation: &Excitation, incident: &[Complex64]) -> Value {
         "budget_w": watts,
         "radiation_efficiency": budget.radiation_efficiency(),
         "total_efficiency": budget.total_efficiency(),
-        "peak": (budget.radiated > 0.0).then(|| json!({
+        "peak": (peak.directivity > 0.0).then(|| json!({
             "theta_deg": peak.theta.to_degrees(),
             "phi_deg": peak.phi.to_degrees(),
             "directivity_dbi": decibels(peak.directivity),
@@ -222,7 +222,7 @@ pub fn told(excitation: &Excitation) -> Vec<String> {
         .map(|(watts, fate)| format!("{} % {fate}", figures(100.0 * watts / budget.incident, 3)))
         .collect();
     let mut lines = vec![format!("at {}: {}", hertz(excitation.frequency), percentages.join(", "))];
-    if budget.radiated > 0.0 {
+    if peak.directivity > 0.0 {
         let [directivity, gain, realised] =
             [peak.directivity, peak.gain, peak.realised_gain].map(decibels);
         let [theta, phi] = [peak.theta, peak.phi].map(f64::to_degrees);

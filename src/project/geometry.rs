@@ -24,12 +24,16 @@ const PLANE_MARGIN: f64 = 2.0;
 pub struct Geometry {
     pub frame: Frame,
     pub tolerance: f64,
+    /// Those of a box, which keeps the frame from turning.
+    pub walls: Option<Rect>,
     /// Each metal in the file's coordinates. Of a plane, its openings.
     pub drawn: Vec<Region>,
     /// Each metal in the frame's coordinates, with a pad for any via that reaches past its edge. A plane
     /// ends far outside all that is drawn.
     pub metals: Vec<Vec<Ring>>,
-    pub vias: Vec<Via>,
+    /// The outline of each drawn dielectric, in the frame's coordinates.
+ pub dielectrics: Vec<Vec<Ring>>,
+ pub vias: Vec<Via>,
     pub nets: Vec<NetLabel>,
     /// How many vias were drawn, before arrays were merged.
     pub drawn_vias: usize,
@@ -39,8 +43,7 @@ pub struct Geometry {
 
 impl Geometry {
     /// The metal layers alone. `vias::add` puts in the vias and the nets.
-    pub fn new(root: Field, drawing: &Drawing, stackup: &Stackup) -> Read<Self> {
-        let shapes = || drawing.metals.iter().flat_map(|drawn| &drawn.shapes);
+    pub fn new(root: Field, drawing: &Drawing, stackup: &Stackup, walls: Option<Rect>) -> Read<Self> { let shapes = || drawing.metals.iter().flat_map(|drawn| &drawn.shapes);
         let of_metal = |drawn: &DrawnShapes| match drawn.is_plane {
             true => drawn.shapes.iter().filter_map(Shape::bounds).reduce(Rect::union),
             false => Shape::metal_bounds(&drawn.shapes),
@@ -61,12 +64,11 @@ impl Geometry {
             return Err(explain(MergeError::NoArea { shape: 0 }, &[*first]));
         }
         let mut geometry = Self {
-            frame: Frame::of(shapes()),
+            frame: Frame::of(shapes().filter(|_| walls.is_none())), walls,
             tolerance: (FRACTION_OF_LAYOUT * size).min(FRACTION_OF_CLEARANCE * stackup.clearance()),
             drawn: Vec::new(),
             metals: Vec::new(),
-            vias: Vec::new(),
-            nets: Vec::new(),
+            dielectrics: Vec::new(), vias: Vec::new(), nets: Vec::new(),
             drawn_vias: 0,
             merged_vias: Vec::new(),
         };
@@ -74,13 +76,16 @@ impl Geometry {
             if drawn.is_plane {
                 let inward = Rect::around(bounds.corners().map(|own| geometry.frame.inward(own)))
                     .unwrap_or_default();
-                let far = inward
-                    .grown(PLANE_MARGIN * size)
+                let far = walls.map_or(inward, |own| own.union(inward)).grown(PLANE_MARGIN * size)
                     .corners()
                     .map(|own| geometry.frame.outward(own));
                 let mut whole = drawn.clone();
                 whole.shapes.insert(0, Shape::merged(&[far.into()]));
                 whole.fields.insert(0, *drawn.fields.first().unwrap_or(first));
+                if let Some(walls) = walls {
+                    let hole = walls.corners().into_iter().rev().collect();
+                    whole.push(*first, Shape::merged(&[far.into(), hole]));
+                }
                 let region = geometry.merge(&whole)?;
                 let openings =
                     Region { rings: complement(&region.rings, None), ..Region::default() };
@@ -117,8 +122,13 @@ impl Geometry {
         Ok(geometry)
     }
 
-    /// The union of some shapes in the frame's coordinates. It warns of what was healed.
+    /// The union of some shapes of metal in the frame's coordinates.
     pub fn merge(&self, drawn: &DrawnShapes) -> Read<Region> {
+        self.within_walls(self.healed(drawn)?, drawn)
+    }
+
+    /// The same for any shapes. It warns of what was healed.
+    pub fn healed(&self, drawn: &DrawnShapes) -> Read<Region> {
         let inward = |shape: &Shape| shape.mapped(|point| self.frame.inward(point));
         let shapes: Vec<_> = drawn.shapes.iter().map(inward).collect();
         let region = planarem_geometry::merge(&shapes, self.tolerance)
@@ -129,8 +139,7 @@ impl Geometry {
             !(is_imported && matches!(defect.kind, DefectKind::Lean | DefectKind::Step))
         };
         self.warn_of(region.defects.iter().filter(matters), drawn);
-        Ok(region)
-    }
+        Ok(region) }
 
     /// `defects` are in the frame's coordinates.
     pub fn warn_of<'a>(&self, defects: impl IntoIterator<Item = &'a Defect>, drawn: &DrawnShapes) {

@@ -1,7 +1,9 @@
 //! The project file, resolved once into checked values in SI units.
 
 mod connections;
+mod dielectrics;
 mod document;
+mod enclosure;
 mod expression;
 mod field;
 mod files;
@@ -41,7 +43,7 @@ use crate::diagnostic::{Code, Diagnostic, Source, Span, suggest};
 use crate::error::Error;
 use crate::options::Options;
 use crate::units::Unit;
-use field::{Read, Table};
+use field::{Field, Read, Table};
 use planarem_media::{REFERENCE_OHMS, SPEED_OF_LIGHT};
 use planarem_network::{FrequencyPoints, Part};
 use std::path::Path;
@@ -66,6 +68,7 @@ pub struct Project {
     pub(crate) options: Options,
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) stack_span: Span,
+ pub(crate) box_span: Span,
     /// The place of the key that most decides the size of the cells.
     pub(crate) sizing_span: Span,
 }
@@ -117,11 +120,15 @@ impl Project {
         let rows =
             sweep::read(section("sweep")?, root.entries("port", limits::PORTS)?.len().max(1))?;
         let [_, top] = sweep::band(&rows);
-        let wavelength = SPEED_OF_LIGHT / (top * stackup.stack.densest_er().sqrt());
+        let walls = root.optional("box", enclosure::read)?;
         let mut drawing = shapes::Drawing::new(&stackup);
         imports::draw(root, &stackup, &mut drawing)?;
         drawing.read(root, &stackup)?;
-        let mut geometry = geometry::Geometry::new(root.whole, &drawing, &stackup)?;
+        let mut geometry = geometry::Geometry::new(root.whole, &drawing, &stackup, walls)?;
+        dielectrics::read(&mut geometry, &drawing, &stackup)?;
+ enclosure::draw_fed_planes(root, &mut stackup, &mut geometry)?;
+        stackup.lay_coatings()?;
+        let wavelength = SPEED_OF_LIGHT / (top * stackup.stack.densest_er().sqrt());
         (0..geometry.metals.len())
             .rev()
             .filter(|&own| geometry.metals[own].is_empty())
@@ -149,9 +156,11 @@ impl Project {
             mesh,
             options,
             warnings,
-            stack_span,
-            sizing_span,
-        })
+            box_span: root.get("box").map_or(stack_span.clone(), Field::span), stack_span, sizing_span })
+    }
+
+    pub(crate) fn drawn_dielectrics(&self) -> Vec<planarem_mom::DrawnDielectric> {
+        dielectrics::solved(&self.stackup, &self.geometry)
     }
 
     pub(crate) fn ports(&self) -> &[Port] {

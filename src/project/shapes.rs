@@ -59,7 +59,9 @@ impl ViaKind {
 pub struct Drawing<'a> {
     /// The shapes of each metal.
     pub metals: Vec<DrawnShapes<'a>>,
-    pub vias: Vec<(ViaKind, DrawnShapes<'a>)>,
+    /// Those of each drawn dielectric.
+ pub dielectrics: Vec<DrawnShapes<'a>>,
+ pub vias: Vec<(ViaKind, DrawnShapes<'a>)>,
     /// Where an import has opened a plane.
     pub crops: Vec<(usize, Rect, Field<'a>)>,
     pub allowance: Allowance,
@@ -71,7 +73,7 @@ impl<'a> Drawing<'a> {
             metals: (0..stackup.metals().count())
                 .map(|own| DrawnShapes { is_plane: stackup.is_plane(own), ..<_>::default() })
                 .collect(),
-            crops: Vec::new(),
+            dielectrics: stackup.drawn().map(|_| DrawnShapes::default()).collect(), crops: Vec::new(),
             vias: Vec::new(),
             allowance: Allowance { shapes: limits::SHAPES, vertices: limits::VERTICES },
         }
@@ -89,9 +91,11 @@ impl<'a> Drawing<'a> {
     pub fn read(&mut self, root: Table<'a>, stackup: &Stackup) -> Read<()> {
         for entry in root.entries("shape", limits::SHAPES)? {
             let table = entry.table(&SHAPE)?;
-            let metal = stackup.layer(table)?;
-            if let Some((field, shape)) = shape_with_copies(table, &mut self.allowance)? {
-                self.metals[metal].push(field, shape);
+            let shapes = match table.optional("layer", |own| stackup.drawn_named(own))?.flatten() {
+                Some(own) => &mut self.dielectrics[own],
+                None => &mut self.metals[stackup.layer(table)?],
+            };
+            if let Some((field, shape)) = shape_with_copies(table, &mut self.allowance)? { shapes.push(field, shape);
             }
         }
         for entry in root.entries("via", limits::SHAPES)? {

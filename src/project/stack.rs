@@ -1,15 +1,17 @@
 //! `[stack]`: the dielectrics, the metals among them, and what lies above and below.
 
 use super::field::{Field, Read, Table};
-use super::keys::{COATING, DIELECTRIC, HALF_SPACE, LOSSY_GROUND, METAL, STACK, Side};
+use super::keys::{COATING, COVER, DIELECTRIC, HALF_SPACE, LOSSY_GROUND, METAL, STACK, Side};
 use super::{limits, materials, ready, stack_file};
 use crate::diagnostic::{Code, Diagnostic, Span, suggest};
+use crate::units::Dimension;
 use planarem_media::{Boundary, Dielectric, DielectricLayer, Plane, Stack};
 use planarem_mom::{Coating, End, Material};
 
 const LAYERS: &str = "[{ metal = \"top\" }, { dielectric = \"core\", thickness = 0.8, er = 4.4 }]";
 /// The solver needs a layer, so a lone sheet gets this much of what lies above it.
 const LONE_SHEET_COVER: f64 = 1e-3;
+const MOST_COVER_OHMS: f64 = 1e4;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Substance {
@@ -27,6 +29,9 @@ pub struct StackEntry {
     pub heights: [f64; 2],
     pub substance: Substance,
     pub stops_vias: bool,
+ pub lies_below: bool,
+ /// A dielectric that lies only where it is drawn.
+ pub is_drawn: bool,
     pub span: Span,
 }
 
@@ -66,7 +71,7 @@ impl Stackup {
     }
 
     /// Puts the flat parts of the coatings into the layers, and gives them their heights. Each has only its thickness so far.
-    fn lay_coatings(&mut self) -> Read<()> {
+    pub fn lay_coatings(&mut self) -> Read<()> {
         let (mut reached, mut rise, mut filled) = (0.0, 0.0, None);
         for place in 0..self.entries.len() {
             let StackEntry { heights: [bottom, top], substance, .. } = self.entries[place];
@@ -193,6 +198,21 @@ impl Stackup {
             .ok_or_else(|| field.error(cause(), suggest(name, self.names())))
     }
 
+    /// The drawn dielectrics from the bottom up, which is how they are numbered.
+    pub fn drawn(&self) -> impl Iterator<Item = &StackEntry> + Clone {
+        self.entries.iter().filter(|own| own.is_drawn)
+    }
+
+    /// The drawn dielectric that a field names, if it names a dielectric.
+    pub fn drawn_named(&self, field: Field) -> Read<Option<usize>> {
+        let name = field.text()?;
+        let found = self.drawn().position(|own| own.name == name);
+        if found.is_none() && self.names().all(|own| own != name) && self.entries.iter().any(|own| own.name == name && matches!(own.substance, Substance::Dielectric(_))) {
+            return Err(field.error(format!("the dielectric {name:?} is endless, and the stack has no metal named so"), "give it `drawn = true` to draw its outline"));
+        }
+        Ok(found)
+    }
+
     /// The metal in a table's `layer`, which a stack of one metal does not need.
     pub fn layer(&self, table: Table) -> Read<usize> {
         if table.get("layer").is_none() && self.metals().count() == 1 {
@@ -233,13 +253,13 @@ impl Stackup {
     }
 }
 
+/// Its coatings are not laid yet.
 pub fn read(field: Field) -> Read<Stackup> {
     let table = field.table(&STACK)?;
     let mut stackup = listed_or_used(table)?;
     for name in table.optional("planes", |own| own.list("[\"Metal1\"]"))?.unwrap_or_default() {
         stackup.make_plane(stackup.named(name)?);
     }
-    stackup.lay_coatings()?;
     Ok(stackup)
 }
 
@@ -270,7 +290,7 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
 
     // From the top, each with its name, its thickness and the medium at its height.
     let mut read: Vec<(Field, f64, Substance, Dielectric)> = Vec::new();
-    let (mut planes, mut stopping, mut hanging) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut planes, mut stopping, mut hanging, mut drawn) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     // Each with the place in `read` of the metal that it lies on.
     let mut coatings: Vec<(usize, Field, f64, Substance)> = Vec::new();
     for entry in listed {
@@ -278,6 +298,7 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
         if let Some(name) = entry.get("metal") {
             let entry = entry.checked(&METAL)?;
             let (thickness, material) = materials::metal(entry)?;
+            let thickness = if entry.optional("sheet", Field::flag)?.unwrap_or(false) { 0.0 } else { thickness };
             planes.extend(
                 entry.optional("plane", Field::flag)?.unwrap_or(false).then(|| name.as_text()),
             );
@@ -307,7 +328,8 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
             let field = entry.required("thickness", "0.8")?;
             let thickness = materials::thickness(field, "dielectric", [1e-9, 30e-3])?;
             let medium = materials::medium(entry)?;
-            read.push((label, thickness, Substance::Dielectric(medium), medium));
+            drawn.extend(entry.optional("drawn", Field::flag)?.unwrap_or(false).then_some(read.len()));
+ read.push((label, thickness, Substance::Dielectric(medium), medium));
         } else if let Some(label) = entry.get("coating") {
             let entry = entry.checked(&COATING)?;
             let thickness = materials::thickness(
@@ -337,6 +359,10 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
         return Err(on_ground(name));
     }
 
+    for &place in &drawn {
+        let (label, remedy) = (read[place].0, "shapes name a drawn dielectric by it: give this one a label of its own");
+        label.require(read.iter().filter(|own| own.0.as_text() == label.as_text()).count() == 1, "unique", remedy)?;
+    }
     let is_on_metal = |place: usize| {
         read.get(place).is_some_and(|own| matches!(own.2, Substance::Metal(_)))
             && !hanging.contains(&place)
@@ -346,7 +372,7 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
             "list it directly above a metal that has no `lies_below`, or make it a dielectric";
         return Err(label.error("this coating lies on no metal", remedy));
     }
-    for metal in hanging {
+    for &metal in &hanging {
         read[metal].3 = read
             .get(metal + 1)
             .map(|next| next.3)
@@ -362,7 +388,7 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
             name,
             heights,
             substance,
-            stops_vias: stopping.contains(&span),
+            stops_vias: stopping.contains(&span), is_drawn: drawn.contains(&place), lies_below: hanging.contains(&place),
             span,
         });
         for &(_, label, thickness, substance) in coatings.iter().rev().filter(|own| own.0 == place)
@@ -371,7 +397,7 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
                 name: label.text()?.into(),
                 heights: [0.0, thickness],
                 substance,
-                stops_vias: false,
+                stops_vias: false, is_drawn: false, lies_below: false,
                 span: label.span(),
             });
         }
@@ -408,6 +434,12 @@ fn boundary(field: Field) -> Read<Boundary> {
     };
     if table.get("er").is_some() || table.get("material").is_some_and(ready::is_dielectric) {
         return materials::medium(table.checked(&HALF_SPACE)?).map(Boundary::HalfSpace);
+    }
+    if let Some(field) = table.get("sheet_resistance") {
+        table.checked(&COVER)?;
+        let ohms = field.not_negative(Dimension::RESISTANCE, "376.73")?;
+        field.require(ohms <= MOST_COVER_OHMS, "at most 10 kohm", "for an open side, write \"open\"")?;
+        return Ok(if ohms == 0.0 { Boundary::Ground } else { Boundary::Cover(ohms) });
     }
     let table = table.checked(&LOSSY_GROUND)?;
     // A ground has one face, so its roughness is no table.

@@ -103,7 +103,11 @@ impl<'a> Plan<'a> {
 
     /// The warnings about the mesh and the feeds.
     pub fn warnings(&self) -> Vec<Diagnostic> {
-        self.model().warnings.iter().map(|warning| self.project.placed(warning.clone())).collect()
+        let is_overruled = self.model().needs_dense() && matches!(self.options.solver, Some(Solver::Fast | Solver::Sparse));
+        let overruled = is_overruled.then(|| {
+            Diagnostic::new(Code::DenseOnly, "only the dense solver holds a box or a drawn dielectric, so that is used", "the result is as good").at(self.project.box_span.clone())
+        });
+        self.model().warnings.iter().map(|warning| self.project.placed(warning.clone())).chain(overruled).collect()
     }
 
     pub fn simplified(&self) -> Vec<Simplified> {
@@ -212,7 +216,9 @@ impl<'a> Plan<'a> {
             _ => String::new(),
         };
         let ways = [
-            (fills_matrix, "use --solver fast"),
+            (fills_matrix && !self.model().needs_dense(), "use --solver fast"),
+(self.model().enclosure.is_some(), "leave out [box], which needs the dense solver"),
+ (self.model().dielectrics.unknowns > 0, "make the drawn dielectrics endless"),
             (keys.is_as_drawn, "take out `simplify = false`"),
             (!crop.is_empty(), &crop),
             (is_uniform, "raise `cell`"),
@@ -255,7 +261,7 @@ impl Project {
             stack: self.stackup.stack.clone(),
             metals: metals.collect(),
             vias: self.geometry.vias.clone(),
-            wires: self.wires.clone(),
+            wires: self.wires.clone(), walls: self.geometry.walls, drawn: self.drawn_dielectrics(),
             nets: self.geometry.nets.clone(),
             ports: self.connections.places.clone(),
         }
@@ -267,7 +273,7 @@ impl Project {
         Diagnostic::new(code, cause, remedy).at(place.map(|place| match place {
             Place::Port(port) => self.connections.spans[port].clone(),
             Place::Metal(metal) => self.stackup.metal(metal).span.clone(),
-            Place::Stack => self.stack_span.clone(),
+            Place::Stack => self.stack_span.clone(), Place::Box => self.box_span.clone(),
             Place::Mesh => self.sizing_span.clone(),
         }))
     }

@@ -91,6 +91,8 @@ struct Scene {
     const Moments* near_moments;
     double inverse_unit, near_range, first_moment_weight;
     Index nodes, profile_pairs;
+    double reach;
+    Index first_source;
 };
 
 // The moments that currents along one axis need, on a Manhattan mesh.
@@ -103,6 +105,14 @@ template <class V> __device__ inline RealOf<V> along(V pair, int axis) { return 
 template <class V> __device__ inline RealOf<V> dot(V a, V b) { return a.x * b.x + a.y * b.y; }
 template <class V> __device__ inline RealOf<V> square(V pair) { return dot(pair, pair); }
 template <class V> __device__ inline V in_frame(V axis, V v) { return {dot(axis, v), axis.x * v.y - axis.y * v.x}; }
+
+// Whether no kernel joins two cells. Each lies within twice its half-diagonal of its centre.
+__device__ inline bool is_beyond(const Scene& scene, const Cell& a, const Cell& b) {
+    if (isinf(scene.reach)) return false;
+    float2 offset = {(float)(a.center.x - b.center.x), (float)(a.center.y - b.center.y)};
+    float reach = (float)scene.reach + (float)(a.size.x + a.size.y + b.size.x + b.size.y);
+    return square(offset) > reach * reach;
+}
 
 template <class Real>
 struct Derivatives {

@@ -36,10 +36,13 @@ __device__ inline Complex reaction(const Scene& scene, const HalfRooftop& test, 
 template <bool MANHATTAN, bool THRESHOLDED>
 __device__ inline Complex matrix_entry(const Scene& scene, Index row, Index column, double range) {
     Complex entry = {};
+    // The sparse matrices leave out the images in a box's walls.
+    if (!THRESHOLDED) column += scene.first_source;
     for (unsigned s = scene.function_starts[column]; s < scene.function_starts[column + 1]; s++) {
         for (unsigned t = scene.function_starts[row]; t < scene.function_starts[row + 1]; t++) {
             const HalfRooftop &source = scene.halves[s], &test = scene.halves[t];
-            if (THRESHOLDED && !is_within(scene.cells[test.cell], scene.cells[source.cell], range)) continue;
+            const Cell &a = scene.cells[test.cell], &b = scene.cells[source.cell];
+            if (THRESHOLDED ? !is_within(a, b, range) : is_beyond(scene, a, b)) continue;
             entry += MANHATTAN ? manhattan_reaction(scene, test, source) : reaction(scene, test, source);
         }
     }

@@ -150,6 +150,7 @@ __device__ inline void add_pair(const Scene& scene, const TermTable& table, unsi
 template <bool CHARGES>
 __device__ inline void add_halves(const Scene& scene, const TermTable& table, const HalfRooftop& test, const HalfRooftop& source, float sign, float* sums) {
     const Cell &a = scene.cells[test.cell], &b = scene.cells[source.cell];
+    if (is_beyond(scene, a, b)) return;
     if (!CHARGES && is_magnetic(a) != is_magnetic(b)) return add_crossed(scene, table, test, source, sign, sums);
     float2 turn = in_frame(as<float2>(a.axis), as<float2>(b.axis));
     Shares shares = {};
@@ -172,7 +173,7 @@ __device__ inline void add_halves(const Scene& scene, const TermTable& table, co
     add_pair(scene, table, test.cell, source.cell, turn, shares, sums);
 }
 
-// One thread for each entry of the stored tiles, of one class. The scene's basis has `size` functions for each reflection.
+// One thread for each entry of the stored tiles, of one class. The scene's basis has `size` tests, and as many sources for each reflection.
 template <bool CHARGES>
 __device__ inline void fill_terms(const Scene& scene, const TermTable& table, Index size, Index reflections, Index symmetry, Index per_term, float* terms) {
     Index row = thread_number(), column = (Index)blockIdx.y * blockDim.y + threadIdx.y;
@@ -180,7 +181,7 @@ __device__ inline void fill_terms(const Scene& scene, const TermTable& table, In
     Index test = min(row, column), source = max(row, column);
     float sums[TERMS] = {};
     for (int reflection = 0; source < size && reflection < reflections; reflection++) {
-        const unsigned* starts = scene.function_starts + reflection * size + source;
+        const unsigned* starts = scene.function_starts + scene.first_source + reflection * size + source;
         float sign = __popc(reflection & symmetry) % 2 ? -1.0f : 1.0f;
         for (unsigned s = starts[0]; s < starts[1]; s++) {
             for (unsigned t = scene.function_starts[test]; t < scene.function_starts[test + 1]; t++) {

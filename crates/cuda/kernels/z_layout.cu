@@ -18,8 +18,8 @@ static_assert(sizeof(Current) == 96, "Current");
 AT(Current, divergence, 0) AT(Current, zeroth, 16) AT(Current, first, 48) AT(Current, vertical, 80)
 static_assert(sizeof(Field) == 96, "Field");
 AT(Field, potential, 0) AT(Field, zeroth, 16) AT(Field, first, 48) AT(Field, vertical, 80)
-static_assert(sizeof(Scene) == 104, "Scene");
-AT(Scene, cells, 0) AT(Scene, function_starts, 8) AT(Scene, halves, 16) AT(Scene, neighbour_starts, 24) AT(Scene, neighbours, 32) AT(Scene, octaves, 40) AT(Scene, intervals, 48) AT(Scene, near_moments, 56) AT(Scene, inverse_unit, 64) AT(Scene, near_range, 72) AT(Scene, first_moment_weight, 80) AT(Scene, nodes, 88) AT(Scene, profile_pairs, 96)
+static_assert(sizeof(Scene) == 120, "Scene");
+AT(Scene, cells, 0) AT(Scene, function_starts, 8) AT(Scene, halves, 16) AT(Scene, neighbour_starts, 24) AT(Scene, neighbours, 32) AT(Scene, octaves, 40) AT(Scene, intervals, 48) AT(Scene, near_moments, 56) AT(Scene, inverse_unit, 64) AT(Scene, near_range, 72) AT(Scene, first_moment_weight, 80) AT(Scene, nodes, 88) AT(Scene, profile_pairs, 96) AT(Scene, reach, 104) AT(Scene, first_source, 112)
 static_assert(sizeof(TermTable) == 56, "TermTable");
 AT(TermTable, classes, 0) AT(TermTable, weights, 8) AT(TermTable, samples, 16) AT(TermTable, polynomials, 24) AT(TermTable, count, 32) AT(TermTable, kernels, 40) AT(TermTable, nodes, 48)
 static_assert(sizeof(Rows) == 24, "Rows");
@@ -34,5 +34,5 @@ static_assert(sizeof(PointSource) == 24, "PointSource");
 AT(PointSource, z_profile, 16) AT(PointSource, carrier, 20)
 static_assert(sizeof(Sampling) == 24, "Sampling");
 AT(Sampling, shrink, 0) AT(Sampling, least_square, 8) AT(Sampling, real_scale, 16)
-static_assert(sizeof(PointTable) == 120, "PointTable");
-AT(PointTable, scene, 0) AT(PointTable, least, 104) AT(PointTable, most, 112)
+static_assert(sizeof(PointTable) == 136, "PointTable");
+AT(PointTable, scene, 0) AT(PointTable, least, 120) AT(PointTable, most, 128)

@@ -171,7 +171,7 @@ impl Backend for GpuBackend {
         let (blocks, values) =
             (Array::upload(queue, &blocks)?, Array::<Complex64>::uninitialised(queue, count)?);
         let kernel = self.either(Kernel::FillBlocksManhattan, Kernel::FillBlocks);
-        let args = arguments![reactions.scene.with_basis(&starts, &halves), blocks, values];
+        let args = arguments![reactions.scene.with_basis(&starts, &halves, 0), blocks, values];
         // SAFETY: the functions are checked above, and the values are counted here.
         unsafe { queue.launch(kernel, Shape::rows(Shape::ROW_BLOCK * blocks.len, 1), &args) }?;
         let of_strip = |(strip, &(first, height, _)): (usize, &(usize, usize, usize))| {

@@ -5,7 +5,7 @@ use crate::queue::{Kernel, Queue, Shape, arguments};
 use bytemuck::{Pod, Zeroable};
 use planarem_green::{RadialGrid, STENCIL};
 use planarem_linalg::DeviceResult;
-use planarem_mom::Discretisation;
+use planarem_mom::{Basis, Discretisation};
 use planarem_mom::integrals::{
     Cell, Class, FIRST_MOMENT_WEIGHT, HalfRooftop, Interval, KernelTable, Moments, NEAR_RANGE,
     Neighbour, NodeWeights, Reach,
@@ -41,8 +41,11 @@ pub struct Scene {
     inverse_unit: f64,
     near_range: f64,
     first_moment_weight: f64,
-    nodes: usize,
-    profile_pairs: usize,
+    nodes: usize, profile_pairs: usize,
+    /// Beyond this the kernels are zero.
+    reach: f64,
+    /// The number of the first function as a source.
+    first_source: usize,
 }
 
 /// A scene, with the arrays that it points into.
@@ -95,14 +98,16 @@ impl Scene {
     }
 
     /// With other functions on the same cells.
-    pub fn with_basis(self, starts: &Array<u32>, halves: &Array<HalfRooftop>) -> Self {
-        Self { function_starts: starts.start, halves: halves.start, ..self }
+    pub fn with_basis(self, starts: &Array<u32>, halves: &Array<HalfRooftop>, first_source: usize) -> Self {
+        Self { function_starts: starts.start, halves: halves.start, first_source, ..self }
     }
 }
 
 impl Geometry {
     pub fn new(queue: &Queue, host: &Arc<Discretisation>) -> DeviceResult<Self> {
-        let (function_starts, halves) = host.model.basis.compressed();
+        let basis = &host.model.basis;
+        let both = host.model.enclosure.as_ref().map(|_| Basis::joined(host.cells.len(), [basis, &host.as_sources(basis)]));
+        let (function_starts, halves) = both.as_ref().unwrap_or(basis).compressed();
 
         let geometry = Self {
             host: host.clone(),
@@ -128,7 +133,7 @@ impl Geometry {
             neighbour_starts: self.neighbour_starts.start,
             neighbours: self.neighbours.start,
             near_moments,
-            near_range: NEAR_RANGE,
+            near_range: NEAR_RANGE, reach: self.host.reach(), first_source: self.function_starts.len - 1 - self.host.model.unknowns(),
             first_moment_weight: FIRST_MOMENT_WEIGHT,
             ..Scene::of_tables(
                 &self.host.grid,
@@ -192,7 +197,7 @@ mod tests {
             Moments: scalar vector test_first source_first both_first crossed_first vertical z_charge turn;
             Current: divergence zeroth first vertical;
             Field: potential zeroth first vertical;
-            Scene: cells function_starts halves neighbour_starts neighbours octaves intervals near_moments inverse_unit near_range first_moment_weight nodes profile_pairs;
+            Scene: cells function_starts halves neighbour_starts neighbours octaves intervals near_moments inverse_unit near_range first_moment_weight nodes profile_pairs reach first_source;
             TermTable: classes weights samples polynomials count kernels nodes;
             Rows: starts places weights;
             Operand: start steps;

@@ -61,16 +61,15 @@ fn classes(
     queue: &Queue,
     geometry: &Geometry,
     kernel: Kernel,
-    TermsToFill { tables, images }: TermsToFill,
+    TermsToFill { tables, tests, images }: TermsToFill,
 ) -> DeviceResult<Vec<Tiled>> {
-    let (size, cells) = (images[0].len(), geometry.host.model.cells());
-    let functions =
-        images.iter().flat_map(|own| (0..size).map(|i| own.function(i).iter().copied()));
-    let all = Basis::in_order(cells, functions);
+    let (size, cells) = (tests.len(), geometry.host.cells.len());
+    assert!(images.iter().all(|own| own.len() == size));
+    let all = Basis::joined(cells, [tests].into_iter().chain(images.iter().map(|own| &**own)));
     assert!(all.compressed().1.iter().all(|half| (half.cell as usize) < cells));
     let (starts, halves) =
         (Array::upload(queue, all.compressed().0)?, Array::upload(queue, all.compressed().1)?);
-    let scene = geometry.scene(Address::NULL, Address::NULL).with_basis(&starts, &halves);
+    let scene = geometry.scene(Address::NULL, Address::NULL).with_basis(&starts, &halves, size);
     let (padded, count) =
         (size.next_multiple_of(TILE), tables.iter().map(|table| table.count).sum());
     let per_term = padded * (padded + TILE) / 2;

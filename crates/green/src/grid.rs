@@ -19,6 +19,9 @@ const PHASE_STEP: f64 = 0.4;
 /// After this many decay lengths an evanescent wave is 2e-8, below the floor of the table's bound.
 const EVANESCENT_REACH: f64 = 18.0;
 
+/// With so many across it, a box's window is interpolated to 2e-5.
+const WINDOW_STEPS: f64 = 40.0;
+
 /// Not a round number, so that a regular mesh puts no pair on a node. The slopes jump there, and rounding
 /// would choose the side.
 const UNIT_SHARE: f64 = 0.999_371_3;
@@ -47,9 +50,14 @@ impl RadialGrid {
         profiles: &[ZProfile],
         finest: f64,
         top_frequency: f64,
-        reach: f64,
-    ) -> Self {
+        reach: f64, ) -> Self {
+        Self::with_window(stack, profiles, finest, top_frequency, [reach, f64::INFINITY])
+    }
+
+    /// For kernels that a `window` of that length ends.
+    pub fn with_window(stack: &Stack, profiles: &[ZProfile], finest: f64, top_frequency: f64, [reach, window]: [f64; 2]) -> Self {
         let widest = PHASE_STEP / (vacuum_wavenumber(top_frequency) * stack.densest_er().sqrt());
+        let (widest, finest) = (widest.min(window / WINDOW_STEPS), finest.min(window / 4.0));
         let finest = finest.min(finest_in_planes(stack, profiles, top_frequency));
         let unit = UNIT_SHARE
             * (stretches(stack)[0] * finest_feature(stack, profiles)).min(finest).min(reach);
@@ -60,7 +68,7 @@ impl RadialGrid {
             let start = span - unit;
             let widest =
                 regions.iter().map(|own| evanescent_step(&own.stack, start)).fold(widest, f64::min);
-            let count = (span / widest).max(LEAST_INTERVALS_PER_OCTAVE).ceil();
+            let count = (f64::from(start < window) * span / widest).max(LEAST_INTERVALS_PER_OCTAVE).ceil();
             let scale = count / span;
             octaves.push(Octave { scale, offset: (nodes.len() - 1) as f64 - start * scale });
             let margin = (STENCIL / 2) as f64 / scale;
@@ -70,6 +78,14 @@ impl RadialGrid {
         }
         let cardinals = (0..nodes.len() - 1).map(|i| cardinal_polynomials(&nodes, i)).collect();
         Self { inverse_unit: 1.0 / unit, octaves, nodes, cardinals }
+    }
+
+    /// Its first nodes, up to a stencil past `reach`.
+    pub(crate) fn up_to(&self, reach: f64) -> Self {
+        let count = (self.nodes.partition_point(|&node| node < reach) + STENCIL).min(self.nodes.len());
+        let nodes = self.nodes[..count].to_vec();
+        let cardinals = (0..count - 1).map(|i| cardinal_polynomials(&nodes, i)).collect();
+        Self { nodes, cardinals, ..self.clone() }
     }
 
     /// The distances, ascending from zero.

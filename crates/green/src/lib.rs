@@ -12,6 +12,8 @@
 //! | `dcim` | Discrete complex images, in place of Sommerfeld integrals for a single sheet |
 //! | `openings` | What the kernels of openings get in space: their thickness, and an integral over distance |
 //! | `grid`, `table` | The distances of a table, and the kernels there |
+//! | `merging` | Z-profiles that overlap or span several media, as means of others |
+//! | `split` | In a box: a short part of each kernel for the walls' images, and a smooth rest for the modes |
 //! | `plates` | The slowest wave, and two planes that are stitched together |
 //! | `plane_waves` | The waves that carry power far away |
 
@@ -19,12 +21,14 @@ mod dcim;
 mod error;
 mod grid;
 mod kernels;
+mod merging;
 mod openings;
 mod plane_waves;
 mod plates;
 mod poles;
 mod profile;
 mod sommerfeld;
+mod split;
 mod square_root;
 mod table;
 mod tlgf;
@@ -32,10 +36,12 @@ mod tlgf;
 pub use error::GreenError;
 pub use grid::{Octave, RadialGrid, STENCIL};
 pub use kernels::profile_pairs;
+pub use merging::Merging;
 pub use plane_waves::{Incoming, MeanField, PlaneWaves};
 pub use plates::{FarWave, stitch};
-pub use poles::{far_wavenumber, guided_waves};
+pub use poles::{far_wavenumber, guided_waves, standing_waves};
 pub use profile::{FOOT_LENGTH, Flow, ZProfile};
+pub use split::{Remainder, Spectral, Split};
 pub use table::{
     Method, PairTable, SheetTable, integrate, tabulate, tabulate_changes, tabulate_sheets,
 };

@@ -5,6 +5,7 @@ use crate::grid::RadialGrid;
 use crate::poles::singularities;
 use crate::profile::{Flow, ZProfile};
 use crate::sommerfeld::{self, Band};
+use crate::split::Spectral;
 use crate::tlgf::TransmissionLines;
 use crate::{dcim, kernels, openings};
 use num_complex::Complex64;
@@ -21,18 +22,20 @@ pub struct PairTable {
     /// gZ, then gC with the vertical current on the lower z-profile, and on the upper. Empty for
     /// two sheets. Between an electric z-profile and a magnetic one, these alone count: formulation.md (O5).
     pub vertical: Vec<[Complex64; 3]>,
+    /// In a box, by mode: what the box has of the five spectral kernels beyond those two lists.
+    pub modal: Vec<Spectral>,
 }
 
 impl PairTable {
     /// Each value with the same of `other`.
     pub fn combined(&self, other: &Self, both: impl Fn(Complex64, Complex64) -> Complex64) -> Self {
+        fn each<const N: usize>(lists: [&[[Complex64; N]]; 2], both: impl Fn(Complex64, Complex64) -> Complex64) -> Vec<[Complex64; N]> {
+            zip(lists[0], lists[1]).map(|(a, b)| from_fn(|i| both(a[i], b[i]))).collect()
+        }
         Self {
-            horizontal: zip(&self.horizontal, &other.horizontal)
-                .map(|(a, b)| from_fn(|i| both(a[i], b[i])))
-                .collect(),
-            vertical: zip(&self.vertical, &other.vertical)
-                .map(|(a, b)| from_fn(|i| both(a[i], b[i])))
-                .collect(),
+            horizontal: each([&self.horizontal, &other.horizontal], &both),
+            vertical: each([&self.vertical, &other.vertical], &both),
+            modal: each([&self.modal, &other.modal], &both),
         }
     }
 }
@@ -50,7 +53,7 @@ pub fn tabulate(
         && stack.planes.is_empty()
     {
         let table = tabulate_sheets(Method::CheckedDcim, stack, frequency, [low; 2], grid)?;
-        return Ok(vec![PairTable { horizontal: table.samples, vertical: Vec::new() }]);
+        return Ok(vec![PairTable { horizontal: table.samples, ..PairTable::default() }]);
     }
     let lines = TransmissionLines::new(stack, frequency, profiles)?;
     let spectral = |radial_squared, all: &mut _| kernels::of_all_pairs(&lines, radial_squared, all);
@@ -105,7 +108,7 @@ fn integrated(
         let horizontal = take_columns(limit, &rows, &mut next);
         let vertical = kernels::has_vertical(lines, pair)
             .then(|| take_columns([Complex64::ZERO; 3], &rows, &mut next));
-        let mut table = PairTable { horizontal, vertical: vertical.unwrap_or_default() };
+        let mut table = PairTable { horizontal, vertical: vertical.unwrap_or_default(), modal: Vec::new() };
         if kernels::is_crossed(lines, pair) {
             openings::integrate_outward(grid, &mut table.vertical);
         }

@@ -18,6 +18,8 @@ pub enum Boundary {
     Ground,
     /// A real conductor, thicker than its skin depth.
     LossyGround(Conductor, Roughness),
+    /// A sheet of so many ohms per square, with nothing behind it.
+    Cover(f64),
     HalfSpace(Dielectric),
 }
 
@@ -158,6 +160,21 @@ impl Stack {
     /// The same with lossless dielectrics, of the permittivity that they have at `frequency`.
     pub fn without_dielectric_loss(&self, frequency: f64) -> Self {
         self.with_media(|_, own| own.without_loss(frequency))
+    }
+
+    /// Whether its media, its grounds and its planes take no power.
+    pub fn is_lossless(&self, frequency: f64) -> bool {
+        let is_inductive = |own: &Plane| own.tee(frequency).arms.iter().chain([&own.tee(frequency).shunt]).all(|z| z.im == 0.0);
+        self.axes().all(|own| own.permittivity(frequency).im == 0.0)
+            && [self.below, self.above].iter().all(|own| matches!(own, Boundary::Ground | Boundary::HalfSpace(_)))
+            && self.planes.iter().all(is_inductive)
+    }
+
+    /// The same with air between each of some pairs of `heights`, which are faces of its layers.
+    pub fn emptied(&self, heights: &[[f64; 2]]) -> Self {
+        let middles = Vec::from_iter(self.faces().zip(&self.layers).map(|(bottom, own)| bottom + own.thickness / 2.0));
+        let is_emptied = |middle: &f64| heights.iter().any(|&[low, high]| (low..high).contains(middle));
+        self.with_media(|index, own| if middles.get(index).is_some_and(is_emptied) { Dielectric::AIR } else { own })
     }
 
     pub fn with_perfect_grounds(&self) -> Self {

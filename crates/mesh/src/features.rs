@@ -1,7 +1,9 @@
 //! The feature size of each edge: the finest length that shapes the charge along it.
 
 use crate::layer::MetalLayer;
-use crate::outline::Outline;
+use crate::numeric::least;
+use crate::outline::{Edge, Outline};
+use planarem_geometry::segment::{middle, outward};
 
 /// Across a gap, the charge follows its edge singularity for about this many gap widths.
 pub const GAP_REACH: f64 = 2.0;
@@ -64,7 +66,15 @@ impl<'a> Metal<'a> {
             let scale = LEAST_FRACTION_OF_WIDTH * outline.width_behind(edge);
             if scale > size { outline.clearance(edge, GAP_REACH, scale, is_idle) } else { size }
         };
-        let feature_sizes = (0..outline.edges.len()).map(feature_size).collect();
+        // An edge faces its own image in a wall.
+        let to_image = |edge: usize| {
+            let Edge { segment, port, .. } = outline.edges[edge];
+            let (from, toward) = (middle(segment), outward(segment));
+            let walls = layer.walls.filter(|_| port.is_none());
+            let ways = walls.iter().flat_map(|own| [own.low, own.high]).flat_map(|corner| ((corner - from) / toward).to_array());
+            2.0 * least(ways.filter(|&way| way > 0.0))
+        };
+        let feature_sizes = (0..outline.edges.len()).map(|edge| feature_size(edge).min(GAP_REACH * to_image(edge))).collect();
         Self { layer, outline, feature_sizes, is_bystander }
     }
 

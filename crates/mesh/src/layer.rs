@@ -1,6 +1,6 @@
 //! The mesher's input.
 
-use planarem_geometry::{Point, Ring, Segment};
+use planarem_geometry::{Point, Rect, Ring, Segment};
 
 #[derive(Clone, Debug, Default)]
 pub struct MetalLayer {
@@ -17,6 +17,8 @@ pub struct MetalLayer {
     /// Bounds the feature size of wide metal, whose edge charge the distance to ground shapes.
     pub edge_scale: f64,
     pub ports: Vec<PortEdge>,
+    /// The walls of a box.
+    pub walls: Option<Rect>,
     /// Segments from edge to edge that no cell may straddle.
     pub cuts: Vec<Segment>,
     /// Where current enters the layer: the closed outline of a via, or a segment of the metal's
@@ -38,6 +40,18 @@ pub struct MetalLayer {
     pub crowding: Option<f64>,
     /// How far from the metal a thin dielectric ends, whose share of the field the rows must resolve.
     pub thin_layer: Option<f64>,
+    /// The rings are those of a dielectric, and not of metal. Such layers come after all others.
+    pub volume: Option<Volume>,
+}
+
+/// A dielectric's cells follow the edges of the metals, and ask nothing of theirs.
+#[derive(Clone, Copy, Debug)]
+pub struct Volume {
+    pub largest_cell: f64,
+    /// How fast the allowed size rises with the distance from a metal's edge.
+    pub growth: f64,
+    /// Metal lies on it, and their cells must match.
+    pub is_covered: bool,
 }
 
 /// A wave that the metal or its substrate slows, by the terms of its squared wavenumber.
@@ -72,10 +86,12 @@ impl MetalLayer {
     }
 }
 
-/// An edge of a ring through which a feed runs on at right angles, in cells of length `period`.
+/// An edge of a ring through which a feed or an image runs on, in cells of length `period`.
 #[derive(Clone, Copy, Debug)]
 pub struct PortEdge {
     /// The edge's ends, in the ring's direction.
     pub edge: Segment,
     pub period: f64,
+    /// The number of the port that drives it. The mesher has no use for it.
+    pub port: Option<usize>,
 }

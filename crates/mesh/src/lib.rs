@@ -33,7 +33,7 @@ mod unstructured;
 pub use combs::is_comb;
 pub use error::{CELL_LIMIT, MeshError};
 pub use exposure::{Exposed, Exposure};
-pub use layer::{MetalLayer, PortEdge, SlowWave};
+pub use layer::{MetalLayer, PortEdge, SlowWave, Volume};
 pub use mesh::{BoundaryEdge, CellSide, InteriorEdge, Mesh};
 pub use mesher::{Meshes, mesh_layers};
 pub use outline::narrowest_feature;

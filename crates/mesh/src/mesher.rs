@@ -76,10 +76,13 @@ pub fn mesh_layers(layers: &[MetalLayer], spacing: Spacing) -> Result<Meshes, Me
 }
 
 fn fewest_cells(layers: &[MetalLayer], largest_cell: f64) -> f64 {
-    let rings = || layers.iter().flat_map(|layer| &layer.rings);
-    let area: f64 = rings().map(|ring| ring_area(ring)).sum();
-    let perimeter: f64 = rings().map(|ring| perimeter(ring)).sum();
-    (area / largest_cell.powi(2)).max(perimeter / largest_cell / 4.0)
+    let (mut by_area, mut by_perimeter) = (0.0, 0.0);
+    for layer in layers {
+        let cell = layer.volume.filter(|own| !own.is_covered).map_or(largest_cell, |own| own.largest_cell);
+        by_area += layer.rings.iter().map(|ring| ring_area(ring)).sum::<f64>() / (cell * cell);
+        by_perimeter += layer.rings.iter().map(|ring| perimeter(ring)).sum::<f64>() / cell / 4.0;
+    }
+    f64::max(by_area, by_perimeter)
 }
 
 fn cell_count(submeshes: &[Submesh]) -> usize {

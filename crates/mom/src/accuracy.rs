@@ -50,6 +50,10 @@ pub struct Policy {
     pub far_fraction: f64,
     /// How fast cells grow with their distance from an edge.
     pub growth: f64,
+    /// The same for the cells of a drawn dielectric.
+    pub dielectric_growth: f64,
+    /// How far from the metal a board's edge shows, over the thickness of air that polarises as much as the board.
+    pub dielectric_reach: f64,
     /// What is left out may change a signal's line by as much as this share of a wavelength of it holds.
     pub omitted_share: f64,
     /// The error in S that thresholding may cause.
@@ -107,6 +111,8 @@ impl Accuracy {
             far_fraction: surroundings(0.025, -1.5),
             // Unless every rung adds rows of cells, a resonance does not converge.
             growth: edges(4.5, -1.25),
+            dielectric_growth: edges(crate::dielectrics::knob("G", 1.0), -1.0),
+            dielectric_reach: surroundings(crate::dielectrics::knob("R", 10.0), 1.0),
             // That is 0.003 in S. Each rung leaves the same part of this error as of the mesh's.
             omitted_share: surroundings(1e-3, -2.25),
             // A tenth of the 0.02 that the normal mesh is meant for, and of second order like it.

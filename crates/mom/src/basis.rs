@@ -78,6 +78,16 @@ impl Basis {
         basis
     }
 
+    /// The functions of some bases on so many cells, one after another.
+    pub fn joined<'a>(cells: usize, bases: impl IntoIterator<Item = &'a Self>) -> Self {
+        Self::in_order(cells, bases.into_iter().flat_map(|own| (0..own.len()).map(|i| own.function(i).iter().copied())))
+    }
+
+    /// A unit charge on each of so many cells.
+    pub fn of_charges(cells: usize) -> Self {
+        Self::in_order(cells, (0..cells).map(|cell| [HalfRooftop::rising(cell, 0.0)]))
+    }
+
     fn push(&mut self, halves: impl IntoIterator<Item = HalfRooftop>) {
         self.halves.extend(halves);
         self.starts.push(self.halves.len() as u32);

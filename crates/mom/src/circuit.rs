@@ -1,7 +1,7 @@
 //! What is to be solved. SI units.
 
 use planarem_geometry::segment::{inward, length, middle};
-use planarem_geometry::{Point, Ring, Segment};
+use planarem_geometry::{Point, Rect, Ring, Segment};
 use planarem_media::{Conductor, Plate, Stack};
 
 #[derive(Clone, Debug)]
@@ -12,6 +12,9 @@ pub struct Circuit {
     pub metals: Vec<Metal>,
     pub vias: Vec<Via>,
     pub wires: Vec<Wire>,
+    pub drawn: Vec<DrawnDielectric>,
+ /// Those of a box. No metal lies outside.
+    pub walls: Option<Rect>,
     /// What the drawing connects, which the mesh is checked against.
     pub nets: Vec<NetLabel>,
     /// The project's ports, then those that only parts are attached to.
@@ -35,6 +38,13 @@ pub struct Coating {
     /// Of its flat part beside the metal, which is a layer of the stack and holds its medium.
     pub heights: [f64; 2],
     pub side_thickness: f64,
+}
+
+/// Some layers of the stack, which have their media within `rings` alone. Air is elsewhere.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DrawnDielectric {
+    pub heights: [f64; 2],
+    pub rings: Vec<Ring>,
 }
 
 /// A round wire.

@@ -27,6 +27,7 @@ pub enum Place {
     /// Counted from the bottom.
     Metal(usize),
     Stack,
+    Box,
     Mesh,
 }
 

@@ -1,19 +1,22 @@
 //! The set-up that serves every frequency of one mesh: feeds, radial grid and near-pair weights.
 
+use crate::basis::Basis;
 use crate::diagnostic::Diagnostic;
+use crate::enclosure::{Enclosure, ModalBlock, ModalKernels};
 use crate::gauss;
 use crate::integrals::{
-    Cell, CellKind, Element, Field, KernelTable, Kind, MetalImpedances, NearPairs, Sources,
+    Cell, CellKind, Element, Field, KernelTable, Kind, MetalImpedances, NearPairs, Potential, Sources,
 };
 use crate::model::Model;
-use crate::ports::{Feed, FeedPlan, Modes, PeriodicLine, PortBlocks, PortWaves};
+use crate::ports::{Feed, FeedPlan, Modes, PeriodicLine, PortBlocks, PortWaves, WallFeed, WallPlan};
 use crate::sections::{Fixed, Holds, Reactance, Section, SectionMatrix, SectionModel};
 use num_complex::Complex64;
 use planarem_geometry::Rect;
-use planarem_green::{PairTable, RadialGrid, far_wavenumber, profile_pairs, stitch, tabulate};
+use planarem_green::{PairTable, RadialGrid, far_wavenumber, profile_pairs, stitch, tabulate, tabulate_changes};
 use planarem_linalg::{DeviceResult, Matrix};
 use planarem_media::Stack;
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Instant;
@@ -21,8 +24,13 @@ use std::time::Instant;
 pub struct Discretisation {
     pub model: Arc<Model>,
     pub feeds: Vec<Feed>,
+    /// In a box, in place of the feeds.
+    pub walls: Vec<WallFeed>,
+    /// For each feed or wall, the first with the same modes.
+    twins: Vec<usize>,
+    pub modal: Option<Arc<ModalBlock>>,
     pub grid: Arc<RadialGrid>,
-    /// The mesh's, then each semi-infinite feed's.
+    /// The mesh's, then each semi-infinite feed's or the images in a box's walls.
     pub cells: Vec<Cell>,
     pub near: NearPairs,
     section_models: Vec<SectionModel>,
@@ -32,6 +40,10 @@ pub struct Discretisation {
     pub smallest_cell: f64,
     /// What this set-up took.
     pub seconds: f64,
+}
+
+fn twins<T>(all: &[T], is_like: impl Fn(&T, &T) -> bool) -> Vec<usize> {
+    (0..all.len()).map(|own| (0..own).find(|&other| is_like(&all[other], &all[own])).unwrap_or(own)).collect()
 }
 
 /// For each feed, what `of` gives for its twin.
@@ -69,50 +81,45 @@ impl Discretisation {
             .filter(is_logarithmic)
             .map(|own| own.1.size.min_element())
             .fold(f64::INFINITY, f64::min);
-        let reach = 1.001 * size.x.hypot(size.y);
-        let grid = RadialGrid::new(stack, &model.z_profiles, finest, *top_frequency, reach);
+        let of_box = |own: &Enclosure| [3.0 * own.walls.size().length(), own.reach];
+        let reach = model.enclosure.as_ref().map_or([1.001 * size.x.hypot(size.y), f64::INFINITY], of_box);
+        let grid = RadialGrid::with_window(stack, &model.merging.parts, finest, *top_frequency, reach);
         let wavenumber = far_wavenumber(stack, *top_frequency);
 
-        let twin =
-            |own: usize| (0..own).find(|&other| placed[other].is_like(&placed[own])).unwrap_or(own);
-        let twins: Vec<_> = (0..placed.len()).map(twin).collect();
-        let Ok(lines) = shared(&twins, |own| {
-            Ok::<_, Infallible>(PeriodicLine::new(
-                placed[own].section.clone(),
-                placed[own].window,
-                wavenumber,
-                &grid,
-            ))
+        let twins = [twins(placed, FeedPlan::is_like), twins(&model.walls, WallPlan::is_like)].concat();
+        let Ok(mut lines) = shared(&twins, |own| {
+            Ok::<_, Infallible>(match &model.enclosure {
+                Some(enclosure) => model.walls[own].periodic_line(enclosure, &grid),
+                None => PeriodicLine::new(placed[own].section.clone(), placed[own].window, wavenumber, &[], &grid),
+            })
         });
-        let feed = |((plan, line), twin): ((&FeedPlan, PeriodicLine), usize)| {
+        let walls = model.walls.iter().zip(lines.split_off(placed.len())).map(|(plan, line)| plan.set_up(line)).collect();
+        let feed = |(plan, line): (&FeedPlan, PeriodicLine)| {
             let FeedPlan { placement, section, semi_infinite, crossed, .. } = plan.clone();
             Feed {
                 placement,
                 periodic: line.with_section(section),
                 semi_infinite,
                 first_cell: 0,
-                crossed,
-                twin,
-            }
+                crossed }
         };
-        let mut feeds: Vec<_> = placed.iter().zip(lines).zip(twins).map(feed).collect();
+        let mut feeds: Vec<_> = placed.iter().zip(lines).map(feed).collect();
 
         let mut elements = model.elements.clone();
         for feed in &mut feeds {
             feed.first_cell = elements.len();
             elements.extend(feed.semi_infinite.cells.iter().copied().map(Element::perfect));
         }
+        elements.extend(model.enclosure.iter().flat_map(|own| &own.images.elements));
         // 0 for the mesh, and from 1 for the feeds, whose periodic lines give their self-reactions.
         let owner = |cell: usize| feeds.partition_point(|feed| feed.first_cell <= cell);
-        let near = NearPairs::new(&elements, &grid, |a, b| owner(a) == 0 || owner(a) != owner(b));
+        let near = NearPairs::new(&elements, &grid, |a, b| a.min(b) < mesh.len() || owner(a) != owner(b));
         let near = near.with_feeds(mesh.len());
         let sides = mesh
             .iter()
             .filter(|cell| cell.kind != CellKind::STRING)
             .map(|cell| cell.size.max_element());
-        Self {
-            feeds,
-            grid: Arc::new(grid),
+        Self { feeds, walls, twins, modal: model.enclosure.as_ref().map(|own| ModalBlock::new(own, &model.elements, &grid).into()), grid: Arc::new(grid),
             cells: elements.iter().map(|element| element.cell).collect(),
             near,
             section_models: model.section_shapes.par_iter().map(SectionModel::new).collect(),
@@ -130,10 +137,45 @@ impl Discretisation {
 
     /// For the model's stack, or for that with other losses.
     pub fn tables(&self, stack: &Stack, frequency: f64) -> Result<Vec<PairTable>, Diagnostic> {
-        let Model { z_profiles, plate_couplings, .. } = &*self.model;
-        let mut tables = tabulate(stack, frequency, z_profiles, &self.grid)?;
-        stitch(stack, frequency, z_profiles, &self.grid, plate_couplings, &mut tables)?;
+        let Model { merging, plate_couplings, .. } = &*self.model;
+        let mut tables = tabulate(stack, frequency, &merging.parts, self.open_grid())?;
+        stitch(stack, frequency, &merging.parts, self.open_grid(), plate_couplings, &mut tables)?;
+        let mut tables = merging.tables(tables);
+        self.modal.as_ref().map_or(Ok(()), |own| own.enclose(&[(stack, 1.0)], frequency, merging, &mut tables))?;
         Ok(tables)
+    }
+
+    /// What each of some `variants` of the model's stack adds to its tables.
+    pub fn changes(&self, variants: &[Stack], frequency: f64) -> Result<Vec<Vec<PairTable>>, Diagnostic> {
+        let Model { stack, merging, .. } = &*self.model;
+        let all = tabulate_changes(stack, variants, frequency, &merging.parts, self.open_grid())?;
+        let mut all = Vec::from_iter(all.into_iter().map(|own| merging.tables(own)));
+        for (modal, (variant, tables)) in self.modal.iter().cycle().zip(variants.iter().zip(&mut all)) {
+            modal.enclose(&[(variant, 1.0), (stack, -1.0)], frequency, merging, tables)?;
+        }
+        Ok(all)
+    }
+
+    /// Where the kernels of the stack without walls are needed.
+    fn open_grid(&self) -> &RadialGrid {
+        self.modal.as_ref().map_or(&self.grid, |own| &own.split.grid)
+    }
+
+    /// Beyond this the kernels are zero.
+    pub fn reach(&self) -> f64 {
+        self.model.enclosure.as_ref().map_or(f64::INFINITY, |own| own.reach)
+    }
+
+    /// Some functions as sources: in a box, each with its images.
+    pub fn as_sources<'a>(&self, basis: &'a Basis) -> Cow<'a, Basis> {
+        self.model.enclosure.as_ref().map_or(Cow::Borrowed(basis), |own| Cow::Owned(own.images.added_to(basis)))
+    }
+
+    /// In a box, its modes with the kernels of each of some `potentials`.
+    pub fn on_modes<'a>(&'a self, table: &'a KernelTable, potentials: &'a [Potential]) -> impl Iterator<Item = (&'a ModalBlock, ModalKernels)> {
+        self.modal.as_deref().zip(table.of_box.as_ref()).into_iter().flat_map(move |(modal, own)| {
+            potentials.iter().map(move |&potential| (modal, modal.kernels(potential, &own.tables, own.frequency, own.scales[potential as usize])))
+        })
     }
 
     pub fn kernels(&self, frequency: f64) -> Result<KernelTable, Diagnostic> {
@@ -149,20 +191,15 @@ impl Discretisation {
         )
     }
 
-    /// By pair of z-profiles, whether one is electric and the other magnetic.
-    fn crossed_pairs(&self) -> Vec<bool> {
-        let is_magnetic = |own: usize| self.model.z_profiles[own].flow.is_magnetic();
-        profile_pairs(self.model.z_profiles.len())
-            .map(|[a, b]| is_magnetic(a) != is_magnetic(b))
-            .collect()
-    }
+    
 
     /// With the potentials of the crossed pairs in place of their slopes. They are zero at the end of the grid.
     pub fn with_potentials(&self, table: &Arc<KernelTable>) -> Arc<KernelTable> {
         if !self.model.is_crossed() {
             return table.clone();
         }
-        let (crossed, nodes) = (self.crossed_pairs(), self.grid.nodes());
+        let (merging, nodes) = (&self.model.merging, self.grid.nodes());
+        let crossed = Vec::from_iter(profile_pairs(merging.count()).map(|own| merging.is_crossed(own)));
         Arc::new(table.changed(table.impedances.clone(), |kind, pair, samples| {
             if kind == Kind::Horizontal || !crossed[pair] {
                 return;
@@ -181,8 +218,7 @@ impl Discretisation {
     }
 
     pub fn metal_impedances(&self, frequency: f64) -> MetalImpedances {
-        let Model { stack, reactances, .. } = &*self.model;
-        MetalImpedances {
+        let Model { stack, media, reactances, .. } = &*self.model; MetalImpedances {
             surfaces: self
                 .model
                 .surfaces
@@ -195,7 +231,7 @@ impl Discretisation {
                 .chain(
                     reactances
                         .par_iter()
-                        .map(|own| own.impedance(own.kernel(stack, frequency), frequency)),
+                        .map(|own| own.impedance(own.kernel([stack, media], frequency), frequency)),
                 )
                 .chain(self.section_models.par_iter().map(|model| model.impedance(frequency)))
                 .collect(),
@@ -224,10 +260,12 @@ impl Discretisation {
         })
     }
 
-    /// Of each feed.
+    /// Of each feed, or of each wall with ports.
     pub fn modes(&self, table: &KernelTable, frequency: f64) -> Result<Vec<Modes>, Diagnostic> {
-        let twins: Vec<_> = self.feeds.iter().map(|feed| feed.twin).collect();
-        shared(&twins, |own| self.feeds[own].modes(&self.model, table, frequency))
+        shared(&self.twins, |own| match &self.modal {
+            Some(modal) => self.walls[own].modes(&self.model, &modal.split, table, frequency),
+            None => self.feeds[own].modes(&self.model, table, frequency),
+        })
     }
 
     /// The ports' blocks. `feed_fields` gives the fields of currents on a feed on the first so many
@@ -239,12 +277,12 @@ impl Discretisation {
         mesh_fields: impl Fn(Sources) -> DeviceResult<Vec<Field>>,
     ) -> DeviceResult<PortBlocks<Matrix>> {
         let Model { basis, sources, .. } = &*self.model;
-        PortBlocks::new(basis, &sources.solved, &self.feeds, modes, &feed_fields, &mesh_fields)
+        PortBlocks::new(basis, &sources.solved, &self.feeds, &modes[..self.feeds.len()], &feed_fields, &mesh_fields)
     }
 
     /// Columns of `schur_complement` beyond the ports' count as further ports.
     pub fn deembed(&self, modes: &[Modes], schur_complement: &Matrix, frequency: f64) -> PortWaves {
-        PortWaves::deembed(&self.feeds, modes, &self.model.sources, schur_complement, frequency)
+        PortWaves::deembed((&self.feeds, &self.walls), modes, &self.model.sources, schur_complement, frequency)
     }
 
     /// A warning for each port whose mode is not bound, or not alone. `modes` are those of each feed,

@@ -9,7 +9,9 @@ mod basis;
 mod circuit;
 mod conductors;
 mod diagnostic;
+pub mod dielectrics;
 mod discretisation;
+pub mod enclosure;
 pub mod gauss;
 pub mod integrals;
 mod meshing;
@@ -30,7 +32,7 @@ mod validity;
 pub use accuracy::{Accuracy, Aspect, MeshSettings, Policy};
 pub use basis::Basis;
 pub use circuit::{
-    Circuit, Coating, Edge, End, GROUND_NET, LinePort, LumpedPort, Material, Metal, NetLabel, Port,
+    Circuit, Coating, DrawnDielectric, Edge, End, GROUND_NET, LinePort, LumpedPort, Material, Metal, NetLabel, Port,
     Return, Terminal, Via, Wire,
 };
 pub use conductors::{FOOT_IN_WIDTHS, RoundVia, round_via, with_blocks};

@@ -6,12 +6,13 @@ use crate::conductors::{
     ConductorModels, MetalModel, THICK_FRACTION, ViaModel, contact, round_via,
 };
 use crate::diagnostic::{Diagnostic, Place};
+use crate::enclosure::{on_walls, pours_on_walls};
 use crate::ports::Placement;
 use crate::scales::slow_wave;
 use crate::thin_layers::thin_layer;
 use planarem_codes::Code;
-use planarem_geometry::segment::middle;
-use planarem_geometry::{Point, Rect, Ring, Segment, contains, pieces};
+use planarem_geometry::segment::{distance_to, length, middle, outward};
+use planarem_geometry::{Point, Rect, Ring, Segment, contains, edges, pieces};
 use planarem_media::Stack;
 use planarem_mesh::{Grading, Mesh, Meshes, MetalLayer, PortEdge, SlowWave, Spacing, mesh_layers};
 use std::f64::consts::TAU;
@@ -100,13 +101,16 @@ impl CellSizes {
     }
 }
 
-pub fn mesh(
-    layers: &[MetalLayer],
+pub fn mesh(all: &[MetalLayer],
     spacing: Spacing,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Mesh>, Diagnostic> {
-    let Meshes { layers, unmatched } = mesh_layers(layers, spacing)?;
-    warnings.extend(unmatched.into_iter().map(|metal| {
+    let Meshes { layers, unmatched } = mesh_layers(all, spacing).map_err(Diagnostic::from).map_err(|error| match error.place {
+        Some(Place::Metal(own)) if all[own].volume.is_some() => error.at(Place::Stack),
+        _ => error,
+    })?;
+    let metals = unmatched.into_iter().filter(|&own| all[own].volume.is_none());
+    warnings.extend(metals.map(|metal| {
     let cause = "this metal could not be meshed together with one that it faces closely, so their \
                      cells do not match and the capacitance between them is less accurate";
     let remedy = "make outlines that nearly coincide equal, or move them apart";
@@ -145,8 +149,17 @@ pub fn layers(
             let own = feed.conductors().filter(|strip| strip.edge.metal == metal);
             ports.extend(
                 own.filter(|_| is_opening || !is_plane)
-                    .map(|strip| PortEdge { edge: feed.port_edge(strip), period }),
-            );
+                    .map(|strip| PortEdge { edge: feed.port_edge(strip), period, port: feed.strips.iter().any(|own| own.edge == strip.edge).then_some(strip.port) }), ); }
+        let mut first_cells = Vec::new();
+        if circuit.walls.is_some() {
+            // Simplification may have changed the edges that the grounds have there.
+            ports.retain(|own| own.port.is_some());
+            first_cells.extend(ports.iter().filter_map(|own| end_of_first_cell(own, &rings)));
+            let is_free = |edge: &Segment| ports.iter().all(|own| distance_to(*edge, middle(own.edge)) > 1e-6 * length(own.edge));
+            for edge in Vec::from_iter(on_walls(circuit.walls, &rings).filter(is_free)) {
+                let feed = feeds.iter().find(|own| own.outward.dot(outward(edge)) > 0.5);
+                ports.push(PortEdge { edge, period: feed.map_or(sizes.largest, |own| sizes.period(own)), port: None });
+            }
         }
         let mut junctions: Vec<_> = vias
             .iter()
@@ -180,7 +193,8 @@ pub fn layers(
                 .flat_map(|via| via.rings.clone())
                 .collect(),
             contacts: contacts.chain(distinct_cuts.iter().map(|cut| cut.to_vec())).collect(),
-            cuts: distinct_cuts,
+            cuts: [distinct_cuts, first_cells].concat(),
+ walls: circuit.walls, volume: None,
             grounded: returns
                 .iter()
                 .filter(|(own, _)| *own == metal && !is_plane)
@@ -212,7 +226,16 @@ pub fn layers(
     layers
 }
 
-/// A point on each drawn ground of a line port, and where a probe or a pin returns on another metal.
+/// A wall port is calibrated for cells of one period. `None` if its strip is not straight for that long.
+fn end_of_first_cell(&PortEdge { edge, period, .. }: &PortEdge, rings: &[Ring]) -> Option<Segment> {
+    let (inward, margin) = (-outward(edge).round(), 1e-6 * length(edge));
+    let strip = Rect::spanning([edge[0], edge[1] + 1.4 * period * inward]).grown(margin);
+    let within = rings.iter().flat_map(|ring| edges(ring)).filter(|own| own.iter().any(|&end| strip.contains(end)));
+    let is_side = |own: Segment| (own[1] - own[0]).perp_dot(inward).abs() < margin && length(own) > 1.4 * period && own.iter().any(|end| (*end - edge[0]).dot(inward).abs() < margin);
+    (within.filter(|&own| !is_side(own)).count() == 1).then(|| edge.map(|end| end + period * inward))
+}
+
+/// A point on each pour that a wall grounds, on each drawn ground of a line port, and where a probe or a pin returns on another metal.
 fn returns(circuit: &Circuit) -> Vec<(usize, Point)> {
     let of_port = |port: &Port| match port {
         Port::Line(line) => {
@@ -228,7 +251,8 @@ fn returns(circuit: &Circuit) -> Vec<(usize, Point)> {
         },
         Port::Gap { .. } => Vec::new(),
     };
-    circuit.ports.iter().flat_map(of_port).collect()
+    let pours = pours_on_walls(circuit).into_iter().map(|edge| (edge.metal, middle(edge.ends)));
+    circuit.ports.iter().flat_map(of_port).chain(pours).collect()
 }
 
 #[cfg(test)]

@@ -5,23 +5,30 @@ use crate::basis::Basis;
 use crate::circuit::{Circuit, Via, Wire};
 use crate::conductors::{Circuitry, ConductorModels, Conductors, ZProfiles, contact};
 use crate::diagnostic::Diagnostic;
+use crate::dielectrics::{Catalogue, Contrasts, Dielectrics, Scales};
+use crate::enclosure::{Enclosure, clear_of_walls, with_wall_grounds};
 use crate::integrals::{Cell, Element};
 use crate::planes::PlanePieces;
-use crate::ports::{self, CrossSection, FeedPlan, Placement, SourcePorts};
+use crate::ports::{self, CrossSection, FeedPlan, Placement, SourcePorts, WallPlan};
 use crate::sections::{Reactance, Section, Shape, Shapes};
 use crate::simplify::{Prepared, Simplified, prepare};
 use crate::symmetry::Mirror;
 use crate::{meshing, scales, slot_modes, validity};
 use planarem_geometry::{Quad, Rect, Ring, Vector};
-use planarem_green::{Flow, ZProfile};
+use planarem_green::{Flow, Merging, ZProfile};
 use planarem_media::{SPEED_OF_LIGHT, Stack, SurfaceImpedance, vacuum_wavenumber};
 use planarem_mesh::Mesh;
 use std::ops::Range;
 
 #[derive(Clone, Debug)]
 pub struct Model {
+    /// That of the kernels.
     pub stack: Stack,
+    /// The same with the medium of every drawn dielectric.
+    pub media: Stack,
+    pub dielectrics: Dielectrics,
     pub z_profiles: Vec<ZProfile>,
+    pub merging: Merging,
     pub surfaces: Vec<SurfaceImpedance>,
     /// Those of the mesh. Each feed has its own.
     pub sections: Vec<Section>,
@@ -39,6 +46,9 @@ pub struct Model {
     /// About how far a charge's field reaches before a ground takes it up.
     pub screening: f64,
     pub(crate) feeds: Vec<FeedPlan>,
+    pub enclosure: Option<Enclosure>,
+    /// In a box these take the place of the feeds.
+    pub(crate) walls: Vec<WallPlan>,
     pub sources: SourcePorts,
     pub elements: Vec<Element>,
     pub basis: Basis,
@@ -66,10 +76,13 @@ impl Model {
         let policy = settings.accuracy.policy();
         let sides =
             |via: &Via| policy.via_sides + 4 * usize::from(via.is_long(circuit, top_frequency));
-        let vias = circuit.vias.iter().map(|via| via.with_sides(sides(via))).collect();
-        let circuit = &Circuit { vias, ..circuit.clone() };
+        let vias = circuit.vias.iter().map(|via| clear_of_walls(via.with_sides(sides(via)), circuit.walls)).collect();
+        let circuit = &Circuit { vias, ports: with_wall_grounds(circuit), ..circuit.clone() };
+        let (walls, densest) = (circuit.walls, vacuum_wavenumber(top_frequency) * circuit.stack.densest_er().sqrt());
+        walls.map_or(Ok(()), |own| Enclosure::check(own, densest))?;
         let (rings, feeds, mut warnings) = ports::place(circuit)?;
-        let fences: Vec<_> = feeds.iter().map(|feed| ports::fences(feed, circuit)).collect();
+        let fences = |feed| if walls.is_some() { Vec::new() } else { ports::fences(feed, circuit) };
+        let fences: Vec<_> = feeds.iter().map(fences).collect();
         let posts = fences.iter().flatten().flat_map(|fence| &fence.posts);
         let nets = ports::nets_with_posts(circuit, &rings, posts.clone());
         let vias = circuit.vias.iter().chain(posts).cloned().collect();
@@ -96,7 +109,7 @@ impl Model {
         let sizes = meshing::CellSizes::new(circuit, settings, spacing, bounds.longer_side());
         let largest_cell = sizes.largest;
         warnings.extend(validity::review(&feeds, largest_cell, shortest, top)?);
-        let fenced = feeds.iter().zip(&fences);
+        let fenced = feeds.iter().zip(&fences).filter(|_| walls.is_none());
         warnings.extend(
             fenced.filter_map(|(feed, own)| validity::loose_ground(circuit, feed, own, shortest)),
         );
@@ -110,8 +123,16 @@ impl Model {
         let Prepared { circuit, layers, models, simplified } =
             prepare((circuit, rings), prepared, (scales, bounds), share);
         let circuit = &circuit;
+        let on_wall = |feed: Placement| if walls.is_some() { feed.with_grounds_on(circuit, &layers) } else { feed };
+        let feeds = Vec::from_iter(feeds.into_iter().map(on_wall));
         let spacing = meshing::with_thin_layers(spacing, &layers, policy);
-        let meshes = meshing::mesh(&layers, spacing, &mut warnings)?;
+        let scales = Scales { policy, wavelength: SPEED_OF_LIGHT / settings.frequency, bounds };
+        let mut contrasts = Contrasts::new(circuit, &layers, &feeds, scales, &mut warnings);
+        let mut layers = layers;
+        layers.extend(contrasts.layers());
+        let mut meshes = meshing::mesh(&layers, spacing, &mut warnings)?;
+        let of_bodies = meshes.split_off(circuit.metals.len());
+        layers.truncate(meshes.len());
         warnings.extend(validity::coarse_for_slow_waves(
             circuit,
             &sizes,
@@ -149,7 +170,11 @@ impl Model {
             &mut warnings,
         )?;
 
-        let mut shapes = Shapes::after(&conductors.reactances);
+        let mut unknowns_by_part = conductors.functions_by_part();
+        let (mut catalogue, first_prism) = (conductors.take_catalogue(), conductors.elements.len());
+        conductors.with_prisms(|prisms| contrasts.fill(of_bodies, (circuit, &layers), &mut catalogue, prisms));
+        let (prisms, untied) = (first_prism..conductors.elements.len(), conductors.functions.len());
+        let mut shapes = Shapes::after(&catalogue.reactances);
         let bodies: Vec<_> = (0..layers.len())
             .map(|metal| conductors.body(metal, &models.surfaces, policy.section_growth))
             .collect();
@@ -164,21 +189,21 @@ impl Model {
                 let port = layers[metal].ports.iter().position(|port| port.edge == edge)?;
                 Some((&conductors.ends[metal][port], bodies[metal]))
             });
-            let section = CrossSection::new(
-                feed,
-                sizes.period(feed),
-                ends,
-                &fences,
+            let at_wall = || WallPlan::period(ends.clone().take(feed.strips.len()).map(|own| own.0));
+            let period = walls.map_or_else(|| sizes.period(feed), |_| at_wall());
+            let prisms = contrasts.of_feed(feed, period, &conductors.elements, &mut catalogue);
+            let section = CrossSection::new(feed, period, ends, (&fences, prisms),
                 (circuit, &conductors),
                 &mut shapes,
             );
             (feed.clone(), section)
         };
-        let (placements, feeds) =
-            (&feeds, Vec::from_iter(feeds.iter().zip(fences).map(with_section)));
+        let (placements, mut feeds) = (&feeds, Vec::from_iter(feeds.iter().zip(fences).map(with_section)));
+        let on_walls = feeds.extract_if(.., |_| walls.is_some());
+        let on_walls = on_walls.map(|own| WallPlan::new(own, circuit, top, bounds.longer_side())).collect();
         conductors.add_ties(circuit, &pieces, feeds.iter().flat_map(|own| own.1.ties.clone()));
-        let unknowns_by_part = conductors.functions_by_part();
-        let ties = conductors.tie_feet(&Circuitry {
+        unknowns_by_part[layers.len()] += conductors.functions.len() - untied;
+ let ties = conductors.tie_feet(&Circuitry {
             circuit,
             pieces: &pieces,
             feeds: placements,
@@ -187,7 +212,10 @@ impl Model {
         })?;
         sections.extend(ties.sections);
         sections.append(&mut conductors.sections);
-        let Conductors { elements, functions, loops, rims, hidden, reactances, .. } = conductors;
+        let Conductors { elements, functions, loops, rims, hidden, .. } = conductors;
+        let (Catalogue { z_profiles, reactances, .. }, dielectrics) = (catalogue, contrasts.dielectrics);
+        let stack = circuit.stack.emptied(&dielectrics.emptied);
+        let endless = &Circuit { stack: stack.clone(), ..circuit.clone() };
         let cells: Vec<Cell> = elements.iter().map(|element| element.cell).collect();
         let basis = Basis::new(&cells, functions);
         let sources = SourcePorts::new(circuit, &basis, loops, &ties.henries)?;
@@ -195,8 +223,7 @@ impl Model {
         let drawn = layers.iter().filter(|layer| !layer.rings.is_empty());
         let to_plane = drawn.filter_map(|layer| meshing::clearance(&circuit.stack, layer.heights));
         Ok(Self {
-            stack: circuit.stack.clone(),
-            z_profiles: z_profiles.all.clone(),
+            merging: Merging::new(&stack, &z_profiles), stack, media: circuit.stack.clone(), dielectrics,
             surfaces: models.surfaces,
             sections,
             reactances,
@@ -205,11 +232,13 @@ impl Model {
             leakage: scales::leakage(circuit, bounds.longer_side()),
             band: [lowest, top],
             policy,
-            plate_couplings: ports::plate_couplings(circuit),
+            plate_couplings: ports::plate_couplings(endless),
             screening: to_plane.reduce(f64::max).unwrap_or(largest_cell),
-            feeds: FeedPlan::all(&feeds, (circuit, &z_profiles.all), top, &cells, bounds),
+            feeds: FeedPlan::all(&feeds, (endless, &z_profiles), top, &cells, bounds), z_profiles,
             sources,
-            mirrors: Mirror::all(&elements, &basis),
+            enclosure: walls.map(|own| Enclosure::new(own, &elements, densest)),
+            walls: on_walls,
+            mirrors: Mirror::all(&elements, &basis, walls),
             elements,
             basis,
             bounds,
@@ -223,7 +252,7 @@ impl Model {
                 .collect(),
             unknowns_by_part,
             meshes,
-            hidden: [rims, hidden].concat(),
+            hidden: [rims, hidden, vec![prisms]].concat(),
         })
     }
 
@@ -240,6 +269,11 @@ impl Model {
             && self.unknowns() == other.unknowns()
             && (self.sections.is_empty()
                 || self.policy.section_growth == other.policy.section_growth)
+    }
+
+    /// Whether only the dense solvers hold it.
+    pub fn needs_dense(&self) -> bool {
+        self.enclosure.is_some() || self.dielectrics.unknowns > 0
     }
 
     /// Whether it has both electric currents and magnetic ones.
@@ -279,7 +313,7 @@ impl Model {
     }
 
     pub fn densest_wavenumber(&self, frequency: f64) -> f64 {
-        vacuum_wavenumber(frequency) * self.stack.densest_er().sqrt()
+        vacuum_wavenumber(frequency) * self.media.densest_er().sqrt()
     }
 
     /// Whether it is one sheet of rectangles along x and y, with currents along them.

@@ -72,14 +72,14 @@ fn summed(halves: impl Iterator<Item = HalfRooftop>, elements: &[Element]) -> Ve
 }
 
 impl Mirror {
-    /// Those of the mesh, along x and along y.
-    pub fn all(elements: &[Element], basis: &Basis) -> Vec<Self> {
+    /// Those of the mesh and of its box, along x and along y.
+    pub fn all(elements: &[Element], basis: &Basis, walls: Option<Rect>) -> Vec<Self> {
         if basis.len() > MOST_UNKNOWNS {
             return Vec::new();
         }
         let centers = || elements.iter().map(|element| element.cell.center);
         let (index, bounds) = (RectIndex::new(centers().map(Rect::at)), Rect::around(centers()));
-        let middle = bounds.unwrap_or_default().center();
+        let middle = walls.or(bounds).unwrap_or_default().center();
         (0..2)
             .into_par_iter()
             .filter_map(|axis| Self::new(axis, middle, &index, elements, basis))
@@ -153,16 +153,20 @@ impl Mirror {
     }
 
     fn of(&self, half: &HalfRooftop) -> HalfRooftop {
-        let (cell, [first, second]) = self.cells[half.cell as usize];
-        let is_turned = first.x == 0.0 && half.axis != HalfRooftop::BOTH_AXES;
-        HalfRooftop {
-            cell,
-            axis: half.axis ^ u32::from(is_turned),
-            zeroth: (first * half.zeroth[0] + second * half.zeroth[1]).to_array(),
-            first: (first.abs() * half.first[0] + second.abs() * half.first[1]).to_array(),
-            ..*half
-        }
-        .times(self.signs[half.cell as usize].into())
+        let (cell, axes) = self.cells[half.cell as usize];
+        reflected_half(half, cell, axes).times(self.signs[half.cell as usize].into())
+    }
+}
+
+/// On the image of its `cell`, in whose frame its own cell's axes are given.
+pub(crate) fn reflected_half(half: &HalfRooftop, cell: u32, [first, second]: [Vector; 2]) -> HalfRooftop {
+    let is_turned = first.x == 0.0 && half.axis != HalfRooftop::BOTH_AXES;
+    HalfRooftop {
+        cell,
+        axis: half.axis ^ u32::from(is_turned),
+        zeroth: (first * half.zeroth[0] + second * half.zeroth[1]).to_array(),
+        first: (first.abs() * half.first[0] + second.abs() * half.first[1]).to_array(),
+        ..*half
     }
 }
 
@@ -174,8 +178,7 @@ impl Orbits {
 
     /// Of a unit charge on each of so many cells.
     pub fn of_cells(mirrors: &[Mirror], cells: usize) -> Self {
-        let basis = Basis::in_order(cells, (0..cells).map(|cell| [HalfRooftop::rising(cell, 0.0)]));
-        Self::new(mirrors, &basis, |mirror, item| {
+        Self::new(mirrors, &Basis::of_charges(cells), |mirror, item| {
             Some(Image { item: mirror.cells[item].0, sign: mirror.signs[item] })
         })
     }

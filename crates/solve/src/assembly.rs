@@ -5,7 +5,7 @@ use crate::sparse::{Preconditioner, PreconditionerPattern, SparsePattern};
 use num_complex::Complex64;
 use planarem_linalg::{Block, DeviceResult, Matrix, Operator};
 use planarem_mom::Discretisation;
-use planarem_mom::integrals::{Current, Field, KernelTable, Reach, Sources};
+use planarem_mom::integrals::{Current, Field, KernelTable, Potential, Reach, Sources};
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -51,7 +51,17 @@ impl<'a, B: Backend> Assembly<'a, B> {
     /// All of Z, in the memory of an `earlier` matrix.
     pub fn dense(&self, earlier: Option<B::Dense>) -> DeviceResult<B::Dense> {
         let size = self.discretisation.model.unknowns();
-        let z = self.backend.dense(&self.reactions, earlier)?;
+        let mut z = self.backend.dense(&self.reactions, earlier)?;
+        for (modal, kernels) in self.discretisation.on_modes(&self.table, &Potential::BOTH) {
+            modal.upper_strips(&kernels, &self.discretisation.model.basis, |first, strip| {
+                let (mut places, mut values) = (Vec::new(), Vec::new());
+                for (own, column) in (first..).take(strip.ncols()).enumerate() {
+                    places.extend(column * size..=column * size + column);
+                    values.extend_from_slice(&strip.col_as_slice(own)[..=column]);
+                }
+                z.add(&places, &values)
+            })?;
+        }
         self.with_sections(z, |[row, column]| (row <= column).then_some(row + column * size))
     }
 
@@ -89,6 +99,22 @@ impl<'a, B: Backend> Assembly<'a, B> {
         Ok(pattern.factor(&self.sparse(&pattern.entries)?.into_entries()?))
     }
 
+    /// As [`ImpedanceMatrix::fields`], with the far pairs in single precision if that `is_enough`.
+    pub fn fields_on_mesh(&self, sources: Sources, is_enough: bool) -> DeviceResult<Vec<Field>> {
+        let model = &self.discretisation.model;
+        let with_images = model.enclosure.as_ref().map(|own| own.images.with_sources(sources));
+        let all = with_images.as_ref().map_or(sources, |(cells, currents)| Sources { cells, currents });
+        let mut fields = match is_enough {
+            true => self.backend.single_fields(&self.reactions, all, model.cells())?,
+            false => self.backend.fields(&self.reactions, all, model.cells())?,
+        };
+        self.add_sections(sources, &mut fields);
+        for (modal, kernels) in self.discretisation.on_modes(&self.table, &Potential::BOTH) {
+            modal.add_fields(&kernels, &modal.amplitudes(kernels.potential, sources), &mut fields);
+        }
+        Ok(fields)
+    }
+
     /// Adds the fields inside thick metal to those on every cell of the mesh.
     pub fn add_sections(&self, sources: Sources, fields: &mut [Field]) {
         let (model, impedances) = (&self.discretisation.model, &self.table.impedances.sections);
@@ -117,10 +143,7 @@ impl<B: Backend> Operator<B::Block> for Assembly<'_, B> {
 
 impl<B: Backend> ImpedanceMatrix<B::Block> for Assembly<'_, B> {
     fn fields(&self, sources: Sources) -> DeviceResult<Vec<Field>> {
-        let model = &self.discretisation.model;
-        let mut fields = self.backend.fields(&self.reactions, sources, model.cells())?;
-        self.add_sections(sources, &mut fields);
-        Ok(fields)
+        self.fields_on_mesh(sources, false)
     }
 
     fn potentials(&self, divergences: &Matrix) -> DeviceResult<Matrix> {

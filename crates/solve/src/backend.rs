@@ -12,6 +12,7 @@ use planarem_linalg::{
 };
 use planarem_mom::integrals::{Field, KernelTable, Potential, Reach, Sources, TermTable};
 use planarem_mom::{Basis, Discretisation};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 pub trait Device {
@@ -109,8 +110,9 @@ pub trait Backend: Send + Sync + 'static {
 #[derive(Clone, Copy)]
 pub struct TermsToFill<'a> {
     pub tables: &'a [TermTable],
-    /// By reflection. The first holds the functions themselves.
-    pub images: &'a [Basis],
+    pub tests: &'a Basis,
+    /// By reflection, as sources. The first holds the functions themselves.
+    pub images: &'a [Cow<'a, Basis>],
 }
 
 /// Real symmetric matrices in single precision: formulation.md (R1).

@@ -7,6 +7,8 @@ use crate::backend::Flops;
 use crate::hierarchical::Tree;
 use planarem_mom::Model;
 use planarem_mom::integrals::NearPairs;
+use planarem_mom::enclosure::Enclosure;
+use std::f64::consts::PI;
 use std::sync::{Arc, OnceLock};
 
 /// Below this the dense solver is as quick, or nearly, and approximates nothing.
@@ -177,6 +179,10 @@ pub struct CostModel {
     tree: OnceLock<(Arc<Tree>, [usize; 2])>,
 }
 
+/// The numbers that a box keeps for each cell and mode, and the operations on each for a drive at one frequency.
+const MEANS_PER_CELL: f64 = 6.0;
+const MODAL_FLOPS: f64 = 30.0;
+
 impl CostModel {
     pub fn new(model: Model) -> Self {
         let rates = if model.is_manhattan() { MANHATTAN } else { GENERAL };
@@ -209,7 +215,7 @@ impl CostModel {
                 self.hierarchical(solves, rates, work.gpu.is_some())
             }
         };
-        let parts = [self.kernels(solves, method), self.feeds(solves), of_method];
+        let parts = [self.kernels(solves, method), self.feeds(solves), self.enclosure(work, method), of_method];
         let sum = |of: fn(&Cost) -> f64| parts.iter().map(of).sum::<f64>();
         let cores = work.gpu.map_or(team, |flops| flops.double / GPU_FLOPS_PER_CORE);
         Forecast {
@@ -252,6 +258,24 @@ impl CostModel {
             observers += cells;
         }
         cost
+    }
+
+    /// The images in a box's walls, and its modes.
+    fn enclosure(&self, work: Workload, method: Method) -> Cost {
+        let Some(Enclosure { walls, reach, modes, .. }) = &self.model.enclosure else { return Cost::default() };
+        let (unknowns, solves) = (self.model.unknowns() as f64, work.solves as f64);
+        let further_pairs = (PI * reach * reach / walls.size().element_product() - 1.0).max(0.0);
+        let means = MEANS_PER_CELL * (modes.len() * self.model.cells()) as f64;
+        let (entries, flops) = match method {
+            Method::Reduced => (2.0 * self.entries(work)[2], MODAL_FLOPS * solves * means * (self.model.columns() + 2) as f64),
+            _ => (solves * unknowns * unknowns, 4.0 * solves * modes.len() as f64 * unknowns * unknowns),
+        };
+        Cost {
+            host_seconds: flops / CORE_FLOPS,
+            fill_seconds: further_pairs * self.rates.fill_seconds * entries,
+            shared_bytes: 8.0 * means,
+            ..Cost::default()
+        }
     }
 
     fn dense(&self, solves: f64, rates: MeshRates, gpu: Option<Flops>) -> Cost {

@@ -10,6 +10,7 @@ use planarem_linalg::{DeviceResult, Matrix, joined, noise, product, solve, trans
 use planarem_media::REFERENCE_OHMS;
 use planarem_mom::Discretisation;
 use planarem_mom::parallel::spread;
+use planarem_mom::sections::Holds;
 use rayon::prelude::*;
 
 /// A random source may be nearly orthogonal to a mode. The chance that a mode has under a thousandth
@@ -60,7 +61,7 @@ fn near_field(discretisation: &Discretisation) -> PreconditionerPattern {
 pub fn filtered_noise<B: Backend>(assembly: &Assembly<B>) -> DeviceResult<Matrix> {
     let near = &near_field(assembly.discretisation);
     let scaled =
-        |potentials| assembly.with_table(assembly.table.stabilised(potentials, 0.0).into());
+        |potentials| assembly.with_table(assembly.table.stabilised(&[Holds::BoundCharges, Holds::Charges, Holds::Polarisation], potentials, 0.0).into());
     let inverse = scaled(-1.0)?.preconditioner(near)?;
     let (pattern, inductive) = (&near.entries, scaled(0.0)?.sparse(&near.entries)?.into_entries()?);
     let induced = |x: &Matrix| {

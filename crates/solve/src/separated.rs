@@ -1,7 +1,7 @@
-//! Low frequencies of a model with both electric and magnetic currents: formulation.md (O10).
+//! Low frequencies of a model with both electric and magnetic currents, or with a drawn dielectric: formulation.md (O10).
 //!
-//! Loops of each kind react with the charges of the other as strongly as with each other, so no scaling of the
-//! potentials serves. Z is formed between loops and a tree of charges, and is factored whole on the host.
+//! Loops of each kind react with the charges of the other as strongly as with each other, and a loop of
+//! polarisation is a capacitor, so no scaling of the potentials serves. Z is formed between loops and a tree of charges, and is factored whole on the host.
 
 use crate::backend::{Backend, DenseMatrix};
 use crate::reduced::{LoopTree, unmixed};
@@ -12,10 +12,11 @@ use planarem_linalg::{
     Block, Matrix, PivotedLu, joined, mirror_upper, multiplied, product, stacked,
     transposed_product,
 };
-use planarem_mom::integrals::KernelTable;
+use planarem_mom::integrals::{KernelTable, Potential};
 use planarem_mom::sections::Holds;
-use planarem_mom::{Diagnostic, Discretisation, vectorised};
+use planarem_mom::{Basis, Diagnostic, Discretisation, vectorised};
 use rayon::prelude::*;
+use std::convert::Infallible;
 
 /// It then takes about 8 GB.
 const MOST_UNKNOWNS: usize = 12_000;
@@ -31,10 +32,21 @@ fn potentials(
     all.par_col_iter_mut().enumerate().for_each(|(source, column)| {
         vectorised!(for (test, entry) in column.iter_mut().enumerate().take(source + 1) {
             if !cells[test].kind.crosses(cells[source].kind) {
+                let images = model.enclosure.iter().flat_map(|own| own.images.of(source));
                 *entry = near.of_pair(cells, [test, source], table).scalar;
+                for (image, sign) in images {
+                    *entry += sign * near.of_pair(cells, [test, image], table).scalar;
+                }
             }
         })
     });
+    for (modal, kernels) in discretisation.on_modes(table, &[Potential::Scalar]) {
+        let Ok(()) = modal.upper_strips(&kernels, &Basis::of_charges(model.cells()), |first, strip| {
+            let mut own = all.submatrix_mut(0, first, strip.nrows(), strip.ncols());
+            own += strip;
+            Ok::<_, Infallible>(())
+        });
+    }
     mirror_upper(all.as_mut());
     discretisation
         .elastances(&table.impedances, Holds::ALL_CHARGES)
@@ -126,7 +138,7 @@ pub fn solve<B: Backend>(
     let size = basis.len();
     if size > MOST_UNKNOWNS {
         let cause = format!(
-            "at {:e} Hz a plane's openings beside other metal need a dense matrix, and {size} unknowns are more than its {MOST_UNKNOWNS}",
+            "at {:e} Hz a drawn dielectric or a plane's openings beside other metal need a dense matrix, and {size} unknowns are more than its {MOST_UNKNOWNS}",
             system.frequency
         );
         return Err(Diagnostic::new(

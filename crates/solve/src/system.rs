@@ -13,6 +13,7 @@ use planarem_linalg::{Block, DeviceResult, Matrix, Product::Bilinear, joined};
 use planarem_media::{REFERENCE_OHMS, VACUUM_IMPEDANCE, vacuum_wavenumber};
 use planarem_mom::integrals::{Field, KernelTable, Reach, Sources};
 use planarem_mom::ports::{Modes, PortBlocks, PortWaves};
+use planarem_mom::sections::Holds;
 use planarem_mom::{Diagnostic, Discretisation};
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -56,7 +57,7 @@ impl Kernels {
         let least_ohms =
             LEAST_OHMS * excess * largest_ohms(discretisation, frequency, potential_scale);
         let scaled_table = match inductive < 1.0 {
-            true => Arc::new(table.stabilised(potential_scale, least_ohms)),
+            true => Arc::new(table.stabilised(Holds::ALL_CHARGES, potential_scale, least_ohms)),
             false => table.clone(),
         };
         Ok(Self { frequency, potential_scale, table, scaled_table })
@@ -72,7 +73,7 @@ pub fn potential_scales(
         (smallest_cell / LEAST_CELL_RADIANS).min(model.bounds.longer_side() / LEAST_LAYOUT_RADIANS);
     let inductive = (model.densest_wavenumber(frequency) * size).powi(2);
     let ([resistive, leaky_time], rate) = (model.leakage, TAU * frequency);
-    if inductive < 1.0 && model.is_crossed() {
+    if inductive < 1.0 && (model.is_crossed() || model.dielectrics.unknowns > 0) {
         return [inductive, 0.0];
     }
     let harmless = HARMLESS_OHMS / (LEAST_OHMS * largest_ohms(discretisation, frequency, 1.0));

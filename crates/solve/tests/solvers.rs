@@ -176,7 +176,7 @@ fn step_in_width(cell: Option<f64>, top_frequency: f64) -> CostModel {
         coatings: vec![],
     }];
     let circuit =
-        Circuit { wires: vec![], stack, metals, vias: vec![], nets: vec![], ports: ports.into() };
+        Circuit { drawn: vec![], walls: None, wires: vec![], stack, metals, vias: vec![], nets: vec![], ports: ports.into() };
     let mesh = MeshSettings {
         accuracy: Accuracy::NORMAL,
         frequency: top_frequency,

@@ -14,6 +14,7 @@ use std::sync::Arc;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {
     Metal(usize),
+ Dielectric(usize),
     Via(ViaKind),
 }
 
@@ -112,9 +113,10 @@ fn mappings<'a>(table: Table<'a>, layout: &Layout, stackup: &Stackup) -> Read<Ve
         "keep one: `layers` can map both metal and vias",
     )?;
     let via = |field: Field| ViaKind::read(field.table(&SPAN)?, stackup).map(Target::Via);
+    let flat = |field: Field| stackup.drawn_named(field)?.map_or_else(|| stackup.named(field).map(Target::Metal), |own| Ok(Target::Dielectric(own)));
     if field.key != "layers" {
         let is_via = field.key == "via";
-        let target = if is_via { via(field)? } else { Target::Metal(stackup.named(field)?) };
+        let target = if is_via { via(field)? } else { flat(field)? };
         return Ok(vec![mapping(field, only_layer(field, layout, is_via)?, target)?]);
     }
     let entries = field.any_table("`layers`")?.fields();
@@ -122,7 +124,7 @@ fn mappings<'a>(table: Table<'a>, layout: &Layout, stackup: &Stackup) -> Read<Ve
     let read = entries.into_iter().map(|(key, field)| {
         let layer = layout.layer(field.key).map_err(|error| import_error(error).at(key))?;
         let target = match field.as_text() {
-            Some(_) => Target::Metal(stackup.named(field)?),
+            Some(_) => flat(field)?,
             None => via(field)?,
         };
         mapping(field, layer, target)
@@ -159,7 +161,8 @@ fn mapping<'a>(field: Field<'a>, layer: &Layer, target: Target) -> Read<Mapping<
             let cause = format!("the holes of {name:?} are not plated, and conduct nothing");
             return Err(field.diagnostic(Code::InvalidImport, cause, "import the plated holes"));
         }
-        (Role::PlatedDrill { .. }, Target::Metal(_)) => {
+        (_, Target::Dielectric(_)) => {}
+ (Role::PlatedDrill { .. }, Target::Metal(_)) => {
             let remedy = "give them a span, like via = { from = \"top\", to = \"below\" }";
             let cause = format!("{name:?} holds drilled holes, not metal");
             return Err(field.diagnostic(Code::InvalidImport, cause, remedy));

@@ -31,7 +31,7 @@ fn compare_with_copper(drills: &Import, imports: &[Import]) -> Option<DrillCheck
     let Target::Via(kind) = drills.mappings[0].target else { return None };
     let is_passed = |target: Target| match target {
         Target::Metal(metal) => (kind.ends[0]..=kind.ends[1]).contains(&End::Metal(metal)),
-        Target::Via(_) => false,
+        Target::Via(_) | Target::Dielectric(_) => false,
     };
     let mut copper: Vec<_> = imports.iter().filter(|import| !import.is_negative).collect();
     copper.retain(|import| import.mappings.iter().any(|mapping| is_passed(mapping.target)));

@@ -70,7 +70,7 @@ pub(crate) enum Termination {
         roughness: Complex64,
     },
     HalfSpace(Permittivity),
-    /// The face of a plane, by its impedance over jωμ0.
+    /// A cover or the face of a plane, by its impedance over jωμ0.
     Face(Complex64),
 }
 
@@ -84,7 +84,8 @@ impl Termination {
                 roughness: roughness.impedance(metal, frequency)
                     / (Complex64::I * k0 * VACUUM_IMPEDANCE),
             },
-            Boundary::HalfSpace(medium) => Self::HalfSpace(Permittivity::new(medium, frequency)),
+            Boundary::Cover(ohms) => Self::Face(ohms / (Complex64::I * k0 * VACUUM_IMPEDANCE)),
+Boundary::HalfSpace(medium) => Self::HalfSpace(Permittivity::new(medium, frequency)),
         }
     }
 

@@ -6,6 +6,7 @@
 
 mod constraint;
 mod pours;
+mod volumes;
 
 use crate::features::Metal;
 use crate::numeric::{equal_parts, least};
@@ -29,6 +30,8 @@ pub struct SizeField {
     constraints: Vec<SizeConstraint>,
     index: RectIndex,
     pub grading: Grading,
+    /// How fast the allowed size rises with the distance from a constraint.
+    growth: f64,
     /// Of all the layers' metal.
     pub center: Point,
 }
@@ -36,12 +39,20 @@ pub struct SizeField {
 impl SizeField {
     fn new(constraints: Vec<SizeConstraint>, grading: Grading, center: Point) -> Self {
         let index = RectIndex::new(constraints.iter().map(|constraint| constraint.place));
-        Self { constraints, index, grading, center }
+        Self { constraints, index, grading, growth: grading.growth, center }
     }
 
     /// One field for each layer.
-    pub fn of_layers(metals: &[Metal], spacing: Spacing) -> Vec<Self> {
-        let vertices = metals.iter().flat_map(|metal| metal.layer.rings.iter().flatten());
+    pub fn of_layers(layers: &[Metal], spacing: Spacing) -> Vec<Self> {
+        let (metals, volumes) = layers.split_at(layers.partition_point(|own| own.layer.volume.is_none()));
+        let mut all = Self::of_metals(metals, spacing);
+        if let Some(first) = all.first().filter(|_| !volumes.is_empty()) {
+            all.extend(volumes::fields(metals, volumes, first.grading, first.center));
+        }
+        all
+    }
+
+    fn of_metals(metals: &[Metal], spacing: Spacing) -> Vec<Self> { let vertices = metals.iter().flat_map(|metal| metal.layer.rings.iter().flatten());
         let center = Rect::around(vertices.copied()).unwrap_or_default().center();
         let Spacing::Graded(grading) = spacing else {
             // A uniform mesh follows curves and groups its layers as the normal accuracy does.
@@ -118,12 +129,12 @@ impl SizeField {
 
     /// The constraints that can ask for less than `size` in `region`.
     pub fn finer_than(&self, size: f64, region: Rect) -> impl Iterator<Item = SizeConstraint> {
-        self.index.touching(region.grown(size / self.grading.growth)).map(|i| self.constraints[i])
+        self.index.touching(region.grown(size / self.growth)).map(|i| self.constraints[i])
     }
 
     /// The extent that `constraint` allows at `distance` from its place.
     pub fn allowed(&self, constraint: &SizeConstraint, distance: f64) -> f64 {
-        (constraint.size + self.grading.growth * distance).max(constraint.floor)
+        (constraint.size + self.growth * distance).max(constraint.floor)
     }
 }
 

@@ -45,7 +45,7 @@ pub fn arc(radius: f64, [from, to]: [f64; 2]) -> Vec<Point> {
 pub fn port(layer: &MetalLayer, at: Point, period: f64) -> PortEdge {
     let away = |edge: &Segment| middle(*edge).distance(at);
     let all = layer.rings.iter().flat_map(|ring| edges(ring));
-    PortEdge { edge: all.min_by(|a, b| away(a).total_cmp(&away(b))).unwrap(), period }
+    PortEdge { port: None, edge: all.min_by(|a, b| away(a).total_cmp(&away(b))).unwrap(), period }
 }
 
 /// How far `point` is to the left of the line.

@@ -33,14 +33,16 @@ pub use z_profiles::ZProfiles;
 use crate::basis::BasisFunction;
 use crate::circuit::{Circuit, Terminal};
 use crate::diagnostic::Diagnostic;
+use crate::dielectrics::{Catalogue, Prisms};
 use crate::integrals::{Cell, Element, HalfRooftop};
 use crate::planes::PlanePieces;
 use crate::ports::ClosedLoop;
 use crate::sections::{Reactance, Section, Side};
 use planarem_geometry::segment::{direction, length, middle, outward};
 use planarem_geometry::{Quad, RectIndex, Segment, Vector};
-use planarem_mesh::{Mesh, MetalLayer, Spacing};
+use planarem_mesh::{Mesh, MetalLayer, PortEdge, Spacing};
 use rustc_hash::FxHashMap;
+use std::mem::take;
 use std::ops::Range;
 
 pub struct Conductors<'a> {
@@ -142,11 +144,35 @@ impl<'a> Conductors<'a> {
         let (vias, probes) = models.vias.split_at(circuit.vias.len());
         vias.iter().for_each(|via| all.add_via(via));
         all.nets = all.checked_nets(circuit, layers, warnings)?;
-        all.add_wires(circuit, &models.wires, spacing.largest_cell())?;
+        all.join_to_walls(circuit, layers);
+ all.add_wires(circuit, &models.wires, spacing.largest_cell())?;
         probes.iter().for_each(|probe| all.add_via(probe));
         all.add_connections(circuit, pieces);
         all.spread_gaps(circuit);
         Ok(all)
+    }
+
+    /// Leads the metal on the walls into its images, through a source where a line port is on that edge.
+    fn join_to_walls(&mut self, circuit: &Circuit, layers: &[MetalLayer]) {
+        for (metal, layer) in layers.iter().enumerate().filter(|own| circuit.walls.is_some() && !own.1.is_opening) {
+            for (PortEdge { port, .. }, end) in layer.ports.iter().zip(&self.ends[metal]) {
+                let sources = Vec::from_iter(port.map(|port| (port, -1.0)));
+                let cells = end.faces.iter().chain(&end.walls).flatten();
+                self.functions.extend(cells.map(|own| BasisFunction { halves: vec![own.exit], sources: sources.clone() }));
+            }
+        }
+    }
+
+    /// Its z-profiles and its reactances, for more to be added.
+    pub fn take_catalogue(&mut self) -> Catalogue {
+        Catalogue { z_profiles: self.z_profiles.all.clone(), reactances: take(&mut self.reactances), coincident: self.z_profiles.coincident }
+    }
+
+    /// Lends its cells, functions and sections to `add`.
+    pub fn with_prisms(&mut self, add: impl FnOnce(&mut Prisms)) {
+        let mut all = Prisms { elements: take(&mut self.elements), functions: take(&mut self.functions), sections: take(&mut self.sections) };
+        add(&mut all);
+        Prisms { elements: self.elements, functions: self.functions, sections: self.sections } = all;
     }
 
     /// How many basis functions lie wholly on each metal, and then how many are left for the vias.

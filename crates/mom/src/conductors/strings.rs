@@ -262,7 +262,7 @@ impl Conductors<'_> {
             } else {
                 let line = [-1e-4, 1e-4]
                     .map(|own| root.at + own * tier.around.bounds.longer_side() * Vector::X);
-                let cell = self.add_cell(line, 1.0, tier.z_profile, true);
+                
                 let foot = self.add_foot(Foot {
                     metal: tier.metal,
                     line,
@@ -270,6 +270,12 @@ impl Conductors<'_> {
                     is_ideal: false,
                 });
                 tier.knots.push(root);
+                self.functions[number].halves.push(foot.times(-amperes));
+                // In the corner of a box, a foot and its images cancel.
+                if tier.around.circuit.walls.is_some() {
+                    continue;
+                }
+                let cell = self.add_cell(line, 1.0, tier.z_profile, true);
                 let current = || vec![upright(cell, FOOT_LENGTH.recip())];
                 ties.sections.extend(
                     self.root_errors(tier.metal, cell)
@@ -281,7 +287,7 @@ impl Conductors<'_> {
                 );
                 self.functions[number]
                     .halves
-                    .extend([foot.times(-amperes), upright(cell, amperes * FOOT_LENGTH)]);
+                    .push(upright(cell, amperes * FOOT_LENGTH));
             }
         }
     }
@@ -513,6 +519,13 @@ impl Tier<'_> {
         let cells = meshed.mesh.cells.iter().map(|own| own.bounds().longer_side());
         let clearance = (ROOT_IN_CELLS * cells.fold(0.0, f64::max))
             .clamp(0.5 * bounds.longer_side(), 2.0 * bounds.longer_side());
+        if let Some(walls) = circuit.walls {
+            
+            let clearance = |at: &Point| meshed.mesh.cells.iter().map(|own| own.bounds().distance(&Rect::at(*at))).fold(f64::INFINITY, f64::min);
+            let at = walls.corners().into_iter().max_by(|a, b| clearance(a).total_cmp(&clearance(b)))?;
+            let clear = at + NUDGE * (walls.center() - at);
+            return Some(Knot { at, clear, piece: pieces[self.metal].at(clear) });
+        }
         let corners = openings.grown(clearance).corners();
         let to_feeds = |at: Point| {
             let gaps = feeds

@@ -27,6 +27,7 @@ pub(crate) use crossed::{Crossed, slope_weights};
 pub use current::{Current, Field, Sources};
 pub use near::{Class, NEAR_RANGE, NearPairs, Neighbour, Reach};
 pub use observers::Observers;
+pub(crate) use table::pair_of_profiles;
 pub use table::{Interval, KernelTable, Kind, Lanes, MetalImpedances};
 pub use terms::{Pair, Potential, TermField, TermPairs, TermTable, Terms};
 pub use weights::NodeWeights;

@@ -55,6 +55,16 @@ pub struct KernelTable {
     pub(super) singles: Pages<f32>,
     pub(super) doubles: Pages<f64>,
     pub impedances: Arc<MetalImpedances>,
+    pub of_box: Option<BoxTables>,
+}
+
+/// What a table in a box was made from.
+#[derive(Clone, Debug)]
+pub struct BoxTables {
+    pub tables: Arc<[PairTable]>,
+    pub frequency: f64,
+    /// Of each potential.
+    pub scales: [f64; 2],
 }
 
 /// What the field inside the metals adds to the kernels.
@@ -99,7 +109,7 @@ pub fn pair_number(a: &Cell, b: &Cell) -> usize {
 }
 
 #[inline(always)]
-fn pair_of_profiles([a, b]: [u32; 2]) -> usize {
+pub fn pair_of_profiles([a, b]: [u32; 2]) -> usize {
     let (lower, upper) = (a.min(b) as usize, a.max(b) as usize);
     upper * (upper + 1) / 2 + lower
 }
@@ -201,7 +211,7 @@ impl KernelTable {
         let nodes = grid.nodes().len();
         let mut samples = filled(kinds * tables.len() * nodes);
         let of_table = |(number, samples): (usize, &mut [Lanes])| {
-            let PairTable { horizontal, vertical } = &tables[number % tables.len()];
+            let PairTable { horizontal, vertical, .. } = &tables[number % tables.len()];
             let vertical = vertical.iter().map(|kernels| kernels.map(|kernel| kernel * unit * k0));
             let samples = samples.iter_mut();
             match Kind::ALL[number / tables.len()] {
@@ -217,7 +227,8 @@ impl KernelTable {
             }
         };
         samples.par_chunks_mut(nodes).enumerate().with_min_len(64).for_each(of_table);
-        Self::interpolating(grid, tables.len(), samples, impedances)
+        let of_box = (!tables[0].modal.is_empty()).then(|| BoxTables { tables: tables.into(), frequency, scales: [1.0; 2] });
+        Self { of_box, ..Self::interpolating(grid, tables.len(), samples, impedances) }
     }
 
     fn interpolating(
@@ -253,25 +264,23 @@ impl KernelTable {
             grid,
             pairs,
             samples,
-            intervals,
-            impedances,
-        }
-    }
+            intervals, impedances, of_box: None } }
 
-    /// The same with every potential of a charge times `scale`, and no surface of less than `least_ohms`.
-    pub fn stabilised(&self, scale: f64, least_ohms: f64) -> Self {
-        let mut impedances = self.impedances.scaled(|own| own != Holds::Currents, scale);
+    /// The same with every potential of a charge and the sections that `hold` some things times `scale`, and with no surface
+    /// of less than `least_ohms`.
+    pub fn stabilised(&self, hold: &[Holds], scale: f64, least_ohms: f64) -> Self {
+        let mut impedances = self.impedances.scaled(|own| hold.contains(&own), scale);
         impedances
             .surfaces
             .iter_mut()
             .for_each(|ohms| *ohms += (least_ohms - ohms.norm()).max(0.0));
-        self.changed(impedances.into(), |kind, _, samples| {
+        let scaled = self.changed(impedances.into(), |kind, _, samples| {
             if kind == Kind::Horizontal {
-                samples
-                    .iter_mut()
-                    .for_each(|[_, _, re, im]| (*re, *im) = (scale * *re, scale * *im));
+                samples.iter_mut().for_each(|[_, _, re, im]| (*re, *im) = (scale * *re, scale * *im));
             }
-        })
+        });
+        let of_box = self.of_box.clone().map(|own| BoxTables { scales: [own.scales[0], scale * own.scales[1]], ..own });
+        Self { of_box, ..scaled }
     }
 
     /// The same with other `impedances`, and with the samples of each table changed, given its kind and its pair.

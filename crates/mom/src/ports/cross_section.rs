@@ -6,7 +6,9 @@ use crate::basis::BasisFunction;
 use crate::circuit::Circuit;
 use crate::conductors::{ConductorEnd, Conductors, PortCell, Tubes};
 use crate::integrals::{Cell, Element, HalfRooftop};
-use crate::sections::{Body, Section, Shapes, Side, cut};
+use crate::dielectrics::FeedPrisms;
+use crate::sections::{Body, Section, Shapes, Share, Side, cut};
+use planarem_linalg::Matrix;
 use planarem_geometry::{Point, Vector};
 use planarem_geometry::{Quad, Rect};
 use std::ops::Range;
@@ -16,7 +18,7 @@ const ROUNDING: f64 = 1e-10;
 #[derive(Clone, Debug)]
 pub struct CrossSection {
     pub period: f64,
-    /// Those of the strips and of the drawn grounds, and then the rims of slots and the walls of the fences.
+    /// Those of the strips, of the drawn grounds and of the prisms of drawn dielectrics, and then those with no current along them.
     pub columns: Vec<Element>,
     /// For each of the first kind, 1 A that leaves the mesh into it.
     pub exits: Vec<HalfRooftop>,
@@ -39,12 +41,11 @@ pub struct CrossSection {
 
 impl CrossSection {
     /// There is one of `ends` for each conductor.
-    pub fn new<'a>(
+    pub(crate) fn new<'a>(
         feed: &Placement,
         period: f64,
         ends: impl Iterator<Item = (&'a ConductorEnd, Option<Body>)>,
-        fences: &[Fence],
-        (circuit, conductors): (&Circuit, &Conductors),
+        (fences, prisms): (&[Fence], FeedPrisms), (circuit, conductors): (&Circuit, &Conductors),
         shapes: &mut Shapes,
     ) -> Self {
         let mut section = Self {
@@ -109,6 +110,8 @@ impl CrossSection {
             section.strips.push(first..section.columns.len());
             all_faces.push(faces);
         }
+        let of_metal = section.exits.len();
+        section.add_prisms(prisms);
         for ((end, column), &rim) in rims {
             section.add_rim(feed, [column, end], &mesh[rim].cell);
         }
@@ -129,13 +132,29 @@ impl CrossSection {
             .map(|own| feed.strips.iter().map(|strip| share(own, strip.port)).collect());
         section.held = section.strips.iter().cloned().zip(shares).collect();
         // With no ground plane, the drawn grounds take all of the return current.
-        let is_floating = circuit.stack.endless().next().is_none();
-        section.held.extend(is_floating.then(|| (section.grounds(), vec![-1.0; count])));
+        let is_floating = circuit.stack.endless().next().is_none() && circuit.walls.is_none();
+        section.held.extend(is_floating.then(|| (section.strips[count - 1].end..of_metal, vec![-1.0; count])));
         if feed.is_magnetic() {
             section.first_crossed = section.transverse_count;
         }
         section.join_grounds(&all_faces[count..], fences, conductors, is_floating);
         section
+    }
+
+    fn add_prisms(&mut self, FeedPrisms { prisms, exits }: FeedPrisms) {
+        let mut columns = vec![None; prisms.elements.len()];
+        for cell in exits.iter().map(|own| own.0).chain(0..columns.len()) {
+            columns[cell].get_or_insert_with(|| self.add_column(prisms.elements[cell].cell));
+        }
+        self.exits.extend(exits.iter().map(|own| own.1));
+        let moved = |half: HalfRooftop| HalfRooftop { cell: columns[half.cell as usize].expect("each has one") as u32, ..half };
+        for function in prisms.functions {
+            self.add_link(&Vec::from_iter(function.halves.into_iter().map(moved)), &[]);
+        }
+        for mut section in prisms.sections {
+            section.shares.iter_mut().for_each(|own| own.weights = own.weights.map(moved));
+            self.sections.push(section);
+        }
     }
 
     /// Beside an `end` of a `column`, in line with the mesh's `rim`.
@@ -260,15 +279,40 @@ impl CrossSection {
         (labels, lengths)
     }
 
-    /// The columns of all drawn grounds.
-    pub fn grounds(&self) -> Range<usize> {
-        self.strips.last().map_or(0, |strip| strip.end)..self.exits.len()
-    }
+    
 
     /// How many numbers give the currents of one period: each column's mean longitudinal coefficient,
     /// then their differences across the period, and then the transverse coefficients.
     pub fn parts(&self) -> usize {
         2 * self.exits.len() + self.transverse_count
+    }
+
+    /// For each column, the parts that lie on it, each with its number. They are those of `waves::pattern`.
+    pub fn parts_by_column(&self) -> Vec<Vec<(usize, HalfRooftop)>> {
+        let (none, along, carriers) = (HalfRooftop::default(), [self.period, 0.0], self.exits.len());
+        let [mean, difference] = [HalfRooftop { zeroth: along, ..none }, HalfRooftop { divergence: 1.0, first: along, ..none }];
+        let parts_of = |(column, crossings): (usize, &Vec<(usize, HalfRooftop)>)| {
+            let along = [(column, mean), (carriers + column, difference)];
+            let across = (crossings.iter()).map(|(link, half)| (2 * carriers + link, *half));
+            along.into_iter().filter(|_| column < carriers).chain(across).collect()
+        };
+        self.crossings.iter().enumerate().map(parts_of).collect()
+    }
+
+    /// By part and part, what the sections add within one period.
+    pub fn of_sections(&self, impedances: &[Matrix]) -> Matrix {
+        let (parts, mut all) = (self.parts_by_column(), Matrix::zeros(self.parts(), self.parts()));
+        for (Section { shape, shares }, order) in self.sections.iter().flat_map(|own| [(own, 0), (own, 1)]) {
+            let of_share = |share: &Share| {
+                let weighed = |&(part, half): &(usize, HalfRooftop)| (share.panel, part, share.weights[order].dot(&half));
+                Vec::from_iter(parts[share.cell()].iter().map(weighed).filter(|own| own.2 != 0.0))
+            };
+            let amperes = Vec::from_iter(shares.iter().flat_map(of_share));
+            for (test, source) in amperes.iter().flat_map(|a| amperes.iter().map(move |b| (a, b))) {
+                all[(test.1, source.1)] += impedances[*shape][(test.0, source.0)] * (test.2 * source.2);
+            }
+        }
+        all
     }
 
     /// Across the feed.

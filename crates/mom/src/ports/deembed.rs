@@ -2,9 +2,11 @@
 
 use super::feed::Feed;
 use super::modes::Modes;
+use super::placement::Placement;
 use super::sources::SourcePorts;
+use super::walls::WallFeed;
 use num_complex::Complex64;
-use planarem_linalg::{Matrix, Scale, inverse, product, solve};
+use planarem_linalg::{Matrix, Scale, inverse, product, solve, stacked, transposed_product};
 use planarem_media::{REFERENCE_OHMS, vacuum_wavenumber};
 use std::f64::consts::TAU;
 
@@ -30,6 +32,8 @@ pub struct PortWaves {
     pub doubts: Vec<f64>,
     /// Zero for a source in the mesh.
     pub lines: Vec<LineParameters>,
+    /// For each wall with ports, the outgoing and then the incoming amplitudes there, by drive.
+    pub on_walls: Vec<Matrix>,
 }
 
 impl Modes {
@@ -52,54 +56,27 @@ impl PortWaves {
     }
 
     /// Formulation.md (P10). Columns beyond those of the `sources` count as further ports.
-    pub fn deembed(
-        feeds: &[Feed],
+    pub fn deembed((feeds, walls): (&[Feed], &[WallFeed]),
         modes: &[Modes],
         sources: &SourcePorts,
         schur_complement: &Matrix,
         frequency: f64,
     ) -> Self {
         let k0 = vacuum_wavenumber(frequency);
-        let [solved, outgoing] = outgoing_amplitudes(modes, schur_complement);
+        let [solved, outgoing] = outgoing_amplitudes(&modes[..feeds.len()], schur_complement);
         let (waves, drives) = outgoing.shape();
         let ports = drives + sources.loops.len();
-        let (mut incident, mut reflected) =
-            (Matrix::zeros(ports, ports), Matrix::zeros(ports, ports));
-        let mut lines = vec![LineParameters::default(); ports];
+        let (incident, reflected) = (Matrix::zeros(ports, ports), Matrix::zeros(ports, ports));
+        let corrections = outgoing.subcols(0, waves) - solved.subcols(0, waves);
+        let doubts = corrections.row_iter().map(|row| row.norm_max()).collect();
+        let lines = vec![LineParameters::default(); ports];
+        let mut all = Self { incident, reflected, outgoing: solved, doubts, lines, on_walls: Vec::new() };
         let mut first = 0;
         for (feed, modes) in feeds.iter().zip(modes) {
-            let strips = &feed.placement.strips;
-            let count = strips.len();
-            let common = strips.iter().map(|strip| strip.depth).fold(f64::INFINITY, f64::min);
-            let beta = |mode: usize| modes.modes[mode].theta / feed.periodic.section.period;
-            let [unit_voltages, unit_currents] = modes.unit_waves();
-            let amplitudes = |sign: f64| {
-                Matrix::from_fn(count, drives, |mode, drive| {
-                    let delay = (-Complex64::I * beta(mode) * common).exp();
-                    let incoming = if drive == first + mode { delay } else { Complex64::ZERO };
-                    incoming + sign * outgoing[(first + mode, drive)] / delay
-                })
-            };
-            let voltages = product(&unit_voltages, &amplitudes(1.0));
-            let currents = product(&unit_currents, &amplitudes(-1.0));
-            let to_modes = inverse(&unit_currents);
-            for (index, strip) in strips.iter().enumerate() {
-                let own = |entry: &dyn Fn(usize) -> Complex64| {
-                    (0..count).map(|m| entry(m) * to_modes[(m, index)]).sum::<Complex64>()
-                };
-                let impedance = own(&|m| unit_voltages[(index, m)]);
-                let own_beta = own(&|m| unit_currents[(index, m)] * beta(m) * beta(m)).sqrt();
-                lines[strip.port] =
-                    LineParameters { impedance, effective_permittivity: (own_beta / k0).powi(2) };
-                let angle = own_beta * (strip.depth - common);
-                let (cos, sin) = (angle.cos(), Complex64::I * angle.sin());
-                for drive in 0..drives {
-                    let (v, i) = (voltages[(index, drive)], currents[(index, drive)]);
-                    let (v, i) = (cos * v - sin * impedance * i, cos * i - sin * v / impedance);
-                    incident[(drive, strip.port)] = v + REFERENCE_OHMS * i;
-                    reflected[(drive, strip.port)] = v - REFERENCE_OHMS * i;
-                }
-            }
+            let count = modes.modes.len();
+            let incoming = Matrix::from_fn(count, drives, |mode, drive| f64::from(drive == first + mode).into());
+            let amplitudes = [incoming, outgoing.subrows(first, count).to_owned()];
+            all.set_lines((&feed.placement, feed.periodic.section.period), modes, &amplitudes, k0);
             first += count;
         }
         let further = waves + sources.count()..ports;
@@ -107,17 +84,18 @@ impl PortWaves {
             let row = 2 * waves + index;
             for drive in 0..drives {
                 let echoes: Complex64 = (0..waves)
-                    .map(|wave| schur_complement[(row, wave)] * solved[(wave, drive)])
+                    .map(|wave| schur_complement[(row, wave)] * all.outgoing[(wave, drive)])
                     .sum();
                 let drop = -(schur_complement[(row, waves + drive)] + echoes);
                 let voltage = if drive == waves + index { REFERENCE_OHMS } else { 0.0 };
-                (incident[(drive, port)], reflected[(drive, port)]) =
-                    (voltage + drop, voltage - drop);
+                (all.incident[(drive, port)], all.reflected[(drive, port)]) = (voltage + drop, voltage - drop);
             }
         }
-        let corrections = outgoing.subcols(0, waves) - solved.subcols(0, waves);
-        let doubts = corrections.row_iter().map(|row| row.norm_max()).collect();
-        let mut all = Self { incident, reflected, outgoing: solved, doubts, lines };
+        for (wall, modes) in walls.iter().zip(&modes[feeds.len()..]) {
+            let amplitudes = all.without_gaps(&wall.placement, modes);
+            all.set_lines((&wall.placement, wall.periodic.section.period), modes, &amplitudes, k0);
+            all.on_walls.push(stacked(&amplitudes[1], &amplitudes[0]));
+        }
         all.connect(sources, frequency);
         // With its magnetic current Iₘ and that current's voltage Vₘ, such a port has V = j·50 Ω·Iₘ and I = j·Vₘ/50 Ω.
         for &port in &sources.magnetic {
@@ -132,6 +110,52 @@ impl PortWaves {
             }
         }
         all
+    }
+
+    /// The incoming and the outgoing amplitudes at a wall, by mode and drive, from what its sources have: formulation.md (B4).
+    fn without_gaps(&self, Placement { strips, .. }: &Placement, modes: &Modes) -> [Matrix; 2] {
+        let [voltages, currents] = [(1.0, 2.0), (-1.0, 2.0 * REFERENCE_OHMS)].map(|(sign, scale)| {
+            Matrix::from_fn(strips.len(), self.outgoing.ncols(), |strip, drive| {
+                let entry = (drive, strips[strip].port);
+                (self.incident[entry] + sign * self.reflected[entry]) / scale
+            })
+        });
+        let sums = solve(&modes.norms, &transposed_product(&modes.currents, &voltages));
+        let differences = solve(&modes.currents, &(currents - product(&modes.gaps, &voltages)));
+        [(&sums + &differences) * 0.5, (sums - differences) * 0.5]
+    }
+
+    /// Those of a feed's ports, from the incoming and the outgoing amplitudes at its plane.
+    fn set_lines(&mut self, (Placement { strips, .. }, period): (&Placement, f64), modes: &Modes, [incoming, outgoing]: &[Matrix; 2], k0: f64) {
+        let (count, drives) = incoming.shape();
+        let common = strips.iter().map(|strip| strip.depth).fold(f64::INFINITY, f64::min);
+        let beta = |mode: usize| modes.modes[mode].theta / period;
+        let [unit_voltages, unit_currents] = modes.unit_waves();
+        let amplitudes = |sign: f64| {
+            Matrix::from_fn(count, drives, |mode, drive| {
+                let delay = (-Complex64::I * beta(mode) * common).exp();
+                incoming[(mode, drive)] * delay + sign * outgoing[(mode, drive)] / delay
+            })
+        };
+        let voltages = product(&unit_voltages, &amplitudes(1.0));
+        let currents = product(&unit_currents, &amplitudes(-1.0));
+        let to_modes = inverse(&unit_currents);
+        for (index, strip) in strips.iter().enumerate() {
+            let own = |entry: &dyn Fn(usize) -> Complex64| {
+                (0..count).map(|m| entry(m) * to_modes[(m, index)]).sum::<Complex64>()
+            };
+            let impedance = own(&|m| unit_voltages[(index, m)]);
+            let own_beta = own(&|m| unit_currents[(index, m)] * beta(m) * beta(m)).sqrt();
+            self.lines[strip.port] = LineParameters { impedance, effective_permittivity: (own_beta / k0).powi(2) };
+            let angle = own_beta * (strip.depth - common);
+            let (cos, sin) = (angle.cos(), Complex64::I * angle.sin());
+            for drive in 0..drives {
+                let (v, i) = (voltages[(index, drive)], currents[(index, drive)]);
+                let (v, i) = (cos * v - sin * impedance * i, cos * i - sin * v / impedance);
+                self.incident[(drive, strip.port)] = v + REFERENCE_OHMS * i;
+                self.reflected[(drive, strip.port)] = v - REFERENCE_OHMS * i;
+            }
+        }
     }
 
     /// Adds the ports that close loops, and the pins' inductances.

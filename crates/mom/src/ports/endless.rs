@@ -57,6 +57,18 @@ pub fn parts(section: &CrossSection, theta: Complex64) -> Vec<[(usize, Complex64
 }
 
 impl Response {
+    pub fn all(line: &LineMoments, thetas: &[Complex64], window: &Window) -> Vec<Self> {
+        let mut sides = line.one_sided(&Vec::from_iter(thetas.iter().flat_map(|&theta| [theta, -theta])), window).into_iter();
+        let sides = Vec::from_iter(std::iter::from_fn(|| Some([sides.next()?, sides.next()?])));
+        let at = |(&theta, mut sides): (&Complex64, [OneSided; 2])| {
+            if let Some(half) = line.on_modes(theta).map(|own| own * 0.5) {
+                sides[0].reactions += half.transpose();
+                sides[1].reactions += half;
+            }
+            Self::new(&line.periodic.section, theta, sides)
+        };
+        thetas.par_iter().zip(sides).map(at).collect()
+    }
     fn new(section: &CrossSection, theta: Complex64, sides: [OneSided; 2]) -> Self {
         let (sources, tests) = (parts(section, theta), parts(section, -theta));
         let (unknowns, strips, held) = (sources.len(), section.ports(), &section.held);
@@ -108,12 +120,7 @@ impl Interpolant {
             false => &[0.0, -1.0, 1.0, -FRAC_1_SQRT_2, FRAC_1_SQRT_2],
         };
         let thetas = Vec::from_iter(points.iter().map(|point| (center + point * radius).sqrt()));
-        let waves =
-            thetas.iter().flat_map(|&theta| [theta, -theta]).map(|own| window.weights(own, false));
-        let mut sides = line.one_sided(&Vec::from_iter(waves), &window).into_iter();
-        let sides = Vec::from_iter(std::iter::from_fn(|| Some([sides.next()?, sides.next()?])));
-        let at = |(&theta, sides)| Response::new(&line.periodic.section, theta, sides);
-        let responses: Vec<_> = thetas.par_iter().zip(sides).map(at).collect();
+        let responses = Response::all(line, &thetas, &window);
         let powers = |i: usize, power: usize| points[i].powi(power as i32).into();
         let cardinals = inverse(&Matrix::from_fn(points.len(), points.len(), powers));
         let count = responses[0].voltages.nrows();

@@ -43,8 +43,17 @@ pub struct Feed {
     pub first_cell: usize,
     /// The feeds that are hidden from this one.
     pub crossed: Vec<usize>,
-    /// The first feed with the same modes, which may be this one.
-    pub twin: usize,
+    
+}
+
+impl Placement {
+    pub(super) fn without_mode(&self, frequency: f64) -> Diagnostic {
+        let port = self.strips[0].port;
+        let cause = format!("at {frequency:e} Hz no guided mode was found on the feed of port {}", port + 1);
+        let remedy = "its strip may be too wide, or its substrate too thick or too lossy, to be a \
+                      transmission line there";
+        Diagnostic::new(Code::SolverFailed, cause, remedy).at_port(port)
+    }
 }
 
 impl Feed {
@@ -125,7 +134,7 @@ impl Feed {
         table: &KernelTable,
         frequency: f64,
     ) -> Result<Modes, Diagnostic> {
-        let (port, period) = (self.placement.strips[0].port, self.periodic.section.period);
+        let period = self.periodic.section.period;
         let (wave, slowest) =
             (self.far_wave(model, frequency)?, model.densest_wavenumber(frequency));
         let far = FarField {
@@ -140,12 +149,7 @@ impl Feed {
             },
             has_image: self.placement.is_coplanar() || !self.placement.is_magnetic(),
         };
-        Modes::find(&self.periodic.moments(table, slowest * period), slowest * period, &far).ok_or_else(|| {
-            let cause = format!("at {frequency:e} Hz no guided mode was found on the feed of port {}", port + 1);
-            let remedy = "its strip may be too wide, or its substrate too thick or too lossy, to be a \
-                          transmission line there";
-            Diagnostic::new(Code::SolverFailed, cause, remedy).at_port(port)
-        })
+        Modes::find(&self.periodic.moments(table, slowest * period), slowest * period, &far).ok_or_else(|| self.placement.without_mode(frequency))
     }
 
     /// A warning if the metal slows a mode so much that its strip is half a wave wide. `densest` is

@@ -3,6 +3,8 @@
 //! Beyond the mesh a feed runs on as a semi-infinite line of equal cells, which carries only the
 //! incoming and outgoing wave of each mode. Those waves add rows and columns to the mesh's matrix.
 //! Its Schur complement gives their amplitudes, and de-embedding moves them to the reference planes.
+//!
+//! In a box a feed ends on a wall instead, with a source there: formulation.md (B4).
 
 mod coupling;
 mod cross_section;
@@ -21,6 +23,8 @@ mod plan;
 mod semi_infinite;
 mod sources;
 mod substrate;
+mod walls;
+mod waveguide;
 mod waves;
 mod window;
 
@@ -38,4 +42,6 @@ pub(crate) use plan::FeedPlan;
 pub(crate) use sources::ClosedLoop;
 pub use sources::SourcePorts;
 pub(crate) use substrate::plate_couplings;
+pub use walls::WallFeed;
+pub(crate) use walls::WallPlan;
 pub use waves::{Direction, Wave, combine};

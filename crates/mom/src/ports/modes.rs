@@ -47,6 +47,8 @@ pub struct Modes {
     pub norms: Matrix,
     /// Of the semi-infinite lines, by test and source: the outgoing waves, then the incoming ones.
     pub reactions: Matrix,
+    /// On a wall, the admittances of the sources' gaps, by strip and strip.
+    pub gaps: Matrix,
 }
 
 /// By part of a period, and by wave as in [`Modes::reactions`].
@@ -82,6 +84,10 @@ impl Modes {
         let count = section.ports();
         let around = |roots: &[Complex64], earlier: Option<Arc<Window>>| {
             let center = (roots[0] + roots[roots.len() - 1]) / 2.0;
+            if line.is_in_waveguide() {
+                let window = Window::whole(line.periodic.length, far.wavenumber);
+                return Interpolant::new(line, [center, radius(roots, center, far.wavenumber)], window.into());
+            }
             let length = shortened(line.periodic.length, center.sqrt().im);
             let is_static = center.norm().sqrt() * length <= STATIC_RADIANS;
             let has_tail = is_endless && (!is_static || far.has_feet && far.has_image);
@@ -95,7 +101,7 @@ impl Modes {
         };
         let mut latest = around(&[(slowest * slowest).into()], None)?;
         let [currents, norms, reactions] = [count, count, 2 * count].map(|n| Matrix::zeros(n, n));
-        let mut found = Self { modes: Vec::new(), currents, norms, reactions };
+        let mut found = Self { modes: Vec::new(), currents, norms, reactions, gaps: Matrix::zeros(count, count) };
         let [currents, from_inward, from_outward] =
             [(); 3].map(|()| Matrix::zeros(section.parts(), 2 * count));
         let mut periods = Periods { currents, from_inward, from_outward, quotients: Vec::new() };

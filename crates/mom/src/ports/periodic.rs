@@ -4,10 +4,12 @@
 
 use super::cross_section::CrossSection;
 use super::panels::{Panel, panels};
+use super::waveguide::Waveguide;
 use super::window::Window;
+use crate::symmetry::reflected_half;
 use crate::gauss;
 use crate::integrals::{
-    Cell, CellKind, Crossed, Current, Element, Field, HalfRooftop, KernelTable, Moments, NearPairs,
+    Cell, CellKind, Crossed, Element, Field, KernelTable, Moments, NearPairs,
     PairMoments, Reach,
 };
 use crate::vectorised;
@@ -29,14 +31,15 @@ pub struct PeriodicLine {
     panels: Vec<Panel>,
     /// For each offset, the weights of its panel's nodes.
     interpolation: Vec<f64>,
-    /// The cross-section at each node, the first being offset zero.
+    /// The cross-section at each node, the first being offset zero. Its images there in any side walls follow.
     cells: Vec<Cell>,
+    nodes: usize,
     near: NearPairs,
 }
 
 impl PeriodicLine {
-    /// `wavenumber` is that of the far field at the top frequency.
-    pub fn new(section: CrossSection, length: f64, wavenumber: f64, grid: &RadialGrid) -> Self {
+    /// `wavenumber` is that of the far field at the top frequency. `sides` are the places of any side walls.
+    pub fn new(section: CrossSection, length: f64, wavenumber: f64, sides: &[f64], grid: &RadialGrid) -> Self {
         let CrossSection { period, ref columns, .. } = section;
         let panels =
             panels(length.ceil() as usize, wavenumber * period, |[start, _]| 0.6 * (start - 1.0));
@@ -54,11 +57,16 @@ impl PeriodicLine {
                 }));
             }
         }
-        let near = NearPairs::new(&cells, grid, |a, b| {
-            a.min(b) < columns.len() && a.min(b) <= a.max(b) % columns.len()
+        let (width, real) = (columns.len(), cells.len());
+        for (side, Element { cell, .. }) in sides.iter().flat_map(|side| columns.iter().map(move |own| (side, own))) {
+            cells.push(Element::perfect(Cell { center: Vector::new(0.0, 2.0 * side - cell.center.y), ..*cell }));
+        }
+        let near = NearPairs::new(&cells, grid, |a, b| match (a.min(b), a.max(b)) {
+            (test, image) if image >= real => test < real && image % width <= test % width,
+            (source, test) => source < width && source <= test % width,
         });
         let cells = cells.iter().map(|element| element.cell).collect();
-        Self { section, length, panels, interpolation, cells, near }
+        Self { section, length, panels, interpolation, cells, nodes: real / width, near }
     }
 
     /// For a `section` that is like its own.
@@ -76,34 +84,21 @@ impl PeriodicLine {
         let pairs = Vec::from_iter(
             (0..width).flat_map(|test| (0..=test).map(move |source| [test, source])),
         );
-        let of_pair = |index: usize| {
-            let (first, [test, source]) = (index / pairs.len() * width, pairs[index % pairs.len()]);
-            vectorised!(match is_flat {
-                true => reactions.moments::<true>(first + test, source),
-                false => reactions.moments::<false>(first + test, source),
-            })
+        let with_sources_from = |sources: usize| -> Vec<_> {
+            let of_pair = |index: usize| {
+                let (first, [test, source]) = (index / pairs.len() * width, pairs[index % pairs.len()]);
+                vectorised!(match is_flat {
+                    true => reactions.moments::<true>(first + test, sources + source),
+                    false => reactions.moments::<false>(first + test, sources + source),
+                })
+            };
+            (0..self.nodes * pairs.len()).into_par_iter().with_min_len(4096).map(of_pair).collect()
         };
-        let moments = (0..cells.len() / width * pairs.len())
-            .into_par_iter()
-            .with_min_len(4096)
-            .map(of_pair)
-            .collect();
-        // A section's current flows along the feed, or it holds charges alone, so one unit of each gives all of it.
-        let unit = Current {
-            divergence: Complex64::ONE,
-            zeroth: [Complex64::ONE, Complex64::ZERO],
-            first: [Complex64::ONE, Complex64::ZERO],
-            ..Current::default()
-        };
-        let units: Vec<_> = (0..width * width)
-            .map(|pair| if pair % (width + 1) == 0 { unit } else { Current::default() })
-            .collect();
-        let mut of_sections = vec![Field::default(); width * width];
-        for section in &self.section.sections {
-            section.add_fields(&table.impedances.sections, &units, width, &mut of_sections);
-        }
+        let moments = with_sources_from(0);
+        let of_images = (self.nodes * width..cells.len()).step_by(width).map(with_sources_from).collect();
+        let of_sections = section.of_sections(&table.impedances.sections) * 0.5;
         let fence_ohms = (FENCE_OPENS[0] / (slowest * self.length)).powi(4).min(FENCE_OPENS[1]);
-        LineMoments { periodic: self, moments, of_sections, fence_ohms }
+        LineMoments { periodic: self, moments, of_images, of_sections, fence_ohms, waveguide: None }
     }
 
     /// Turns factors for the offsets 0, 1, 2, … into factors for the nodes. Offset zero is halved,
@@ -129,8 +124,11 @@ pub struct LineMoments<'a> {
     pub periodic: &'a PeriodicLine,
     /// By node, test cell and source cell up to the test's, for a test that lies outward of the source.
     moments: Vec<Moments>,
-    /// By test cell and source cell of one period.
-    of_sections: Vec<Field>,
+    /// The same for the sources' images in each side wall.
+    of_images: Vec<Vec<Moments>>,
+    pub(super) waveguide: Option<Waveguide<'a>>,
+    /// By part and part: half of what the sections add within one period.
+ of_sections: Matrix,
     /// A static feed leaks nothing, so its fence is opened. Closed, that would magnify the errors of a lossy line's sums.
     fence_ohms: f64,
 }
@@ -144,17 +142,34 @@ pub struct OneSided {
 }
 
 impl LineMoments<'_> {
-    /// For each of some waves, given by its weights at the offsets 0, 1, 2, …
-    pub fn one_sided(&self, waves: &[Vec<Complex64>], window: &Window) -> Vec<OneSided> {
+    pub fn is_in_waveguide(&self) -> bool {
+        self.waveguide.is_some()
+    }
+
+    /// By test part and source part, what the modes of a waveguide add for the wave exp(−jθξ).
+    pub fn on_modes(&self, theta: Complex64) -> Option<Matrix> {
+        self.waveguide.as_ref().map(|own| own.reactions(&self.periodic.section, theta))
+    }
+
+    /// For each of some waves exp(−jθξ).
+    pub fn one_sided(&self, thetas: &[Complex64], window: &Window) -> Vec<OneSided> {
         let section = &self.periodic.section;
-        let mut all = self.summed(waves, |_| true);
+        let waves = &Vec::from_iter(thetas.iter().map(|&theta| window.weights(theta, false)));
+        let mut all = self.summed(waves, None, |_| true);
+        all.iter_mut().for_each(|own| own.reactions += &self.of_sections);
+ for side in 0..self.of_images.len() {
+            for (sum, own) in all.iter_mut().zip(self.summed(waves, Some(side), |_| true)) {
+                sum.reactions += own.reactions;
+                sum.locality.as_flattened_mut().iter_mut().zip(own.locality.as_flattened()).for_each(|(sum, own)| *sum -= own);
+            }
+        }
         if section.first_crossed >= section.transverse_count {
             return all;
         }
         // A fence is a loop of nearly no impedance, so the static potential of its foot must be exact: formulation.md (O9).
         let is_foot = |column: usize| section.columns[column].cell.kind == CellKind::STRING;
         let found = self
-            .summed(&[window.weights(Complex64::ZERO, false)], |pair| pair.into_iter().any(is_foot))
+            .summed(&[window.weights(Complex64::ZERO, false)], None, |pair| pair.into_iter().any(is_foot))
             .remove(0)
             .reactions;
         let mut missing = Matrix::zeros(section.parts(), section.exits.len());
@@ -182,37 +197,24 @@ impl LineMoments<'_> {
         all
     }
 
-    /// Of the pairs of columns that are `wanted`.
-    fn summed(
-        &self,
-        waves: &[Vec<Complex64>],
+    /// Of the pairs of columns that are `wanted`, with the sources or with their images in a `side` wall. Each wave is
+    /// given by its weights at the offsets from 0 on.
+    fn summed(&self, waves: &[Vec<Complex64>], side: Option<usize>,
         wanted: impl Fn([usize; 2]) -> bool + Sync,
     ) -> Vec<OneSided> {
         let section = &self.periodic.section;
         let width = section.columns.len();
-        let nodes = self.periodic.cells.len() / width;
+        let nodes = self.periodic.nodes;
         let mut factors = Matrix::zeros(nodes, waves.len());
         for (wave, weights) in waves.iter().enumerate() {
             self.periodic.at_nodes(weights, factors.col_as_slice_mut(wave));
         }
-        let numbers: &[Complex64] = bytemuck::cast_slice(&self.moments);
+        let numbers: &[Complex64] = bytemuck::cast_slice(side.map_or(&self.moments, |own| &self.of_images[own]));
         let all = multiplied(
             MatrixView::from_column_major_slice(numbers, numbers.len() / nodes, nodes),
             factors.as_ref(),
         );
-        // As in `waves::pattern`.
-        let (none, along) = (HalfRooftop::default(), [section.period, 0.0]);
-        let [mean, difference] = [
-            HalfRooftop { zeroth: along, ..none },
-            HalfRooftop { divergence: 1.0, first: along, ..none },
-        ];
-        let carriers = section.exits.len();
-        let parts_of = |(column, crossings): (usize, &Vec<(usize, HalfRooftop)>)| -> Vec<_> {
-            let along = [(column, mean), (carriers + column, difference)];
-            let across = (crossings.iter()).map(|(link, half)| (2 * carriers + link, *half));
-            along.into_iter().filter(|_| column < carriers).chain(across).collect()
-        };
-        let parts: Vec<_> = section.crossings.iter().enumerate().map(parts_of).collect();
+        let parts = section.parts_by_column();
         let of_wave = |wave: usize| {
             let known: &[Moments] = bytemuck::cast_slice(all.col_as_slice(wave));
             let mut locality = vec![[Complex64::ZERO; 2]; width * width];
@@ -232,16 +234,16 @@ impl LineMoments<'_> {
                             Moments { turn: Vector::X, crossed_first: [Complex64::ZERO; 2], ..own }
                         }
                     };
-                    let own = if source <= test { own.swapped() } else { own.mirrored(0) };
+                    let own = match side {
+                        _ if source <= test => own.swapped(),
+                        None => own.mirrored(0),
+                        Some(_) => own.mirrored(0).mirrored(1),
+                    };
                     locality[pair] = [own.vector, own.both_first[0]];
                     for (column, source) in sources {
                         let mut field = Field::default();
-                        own.add_seen_by(source, &mut field);
-                        field.potential +=
-                            self.of_sections[pair].potential * (source.divergence / 2.0);
-                        field.zeroth[0] +=
-                            self.of_sections[pair].zeroth[0] * (source.zeroth[0] / 2.0);
-                        field.first[0] += self.of_sections[pair].first[0] * (source.first[0] / 2.0);
+                        let image = side.map(|_| reflected_half(source, 0, [Vector::X, -Vector::Y]).times(-1.0));
+                        own.add_seen_by(image.as_ref().unwrap_or(source), &mut field);
                         let column = reactions.col_as_slice_mut(*column);
                         for (row, test) in tests {
                             column[*row] += test.react(&field);

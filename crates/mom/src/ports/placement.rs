@@ -57,6 +57,8 @@ pub struct Placement {
     pub substrate: Substrate,
     /// If metal lies in or beside the feed, the length over which it is faded from the feed's view.
     pub fade: Option<f64>,
+    /// From a wall to the nearest corner of any metal.
+    pub room: f64,
 }
 
 impl Placement {
@@ -145,8 +147,7 @@ impl Placement {
 
     /// The length of the line's cells: no longer than the near field varies over, but no slivers.
     pub fn period(&self, largest_cell: f64) -> f64 {
-        largest_cell
-            .min((2.0 * self.narrowest().max(self.substrate.height)).max(self.widest() / 8.0))
+        largest_cell.min(self.room / 2.0).min((2.0 * self.narrowest().max(self.substrate.height)).max(self.widest() / 8.0))
     }
 
     /// The length over which the feed's waves fade.

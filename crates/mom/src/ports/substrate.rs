@@ -2,7 +2,7 @@
 
 use crate::circuit::{Circuit, Edge, LinePort};
 use planarem_geometry::Rect;
-use planarem_geometry::segment::{distance_to, length, middle};
+use planarem_geometry::segment::{direction, distance_to, length, middle};
 use planarem_media::{Boundary, Region, SPEED_OF_LIGHT, Stack, vacuum_wavenumber};
 use std::f64::consts::FRAC_PI_2;
 
@@ -52,7 +52,9 @@ impl Substrate {
             distance_to(ground.ends, middle(line.edge.ends)).hypot(rise)
         };
         let er = stack.densest_er();
-        let drawn = line.grounds.iter().map(to_drawn).reduce(f64::min);
+        let (place, across) = (middle(line.edge.ends), direction(line.edge.ends));
+        let to_walls = circuit.walls.iter().flat_map(|own| [own.low, own.high]).map(|corner| (corner - place).dot(across).abs());
+        let drawn = line.grounds.iter().map(to_drawn).chain(to_walls).reduce(f64::min);
         let drawn = drawn.map(|height| Self { height, er, cover_er: 1.0, stripline_spacing: None });
         let endless = own.into_iter().filter_map(|face| Self::over_plane(stack, face - bottom, er));
         endless.chain(drawn).min_by(|a, b| a.height.total_cmp(&b.height))
@@ -64,7 +66,7 @@ impl Substrate {
         let between = if is_below { [0.0, metal] } else { [metal, stack.thickness()] };
         let (mut bottom, mut elastance) = (0.0, 0.0);
         let mut cover_er = match if is_below { stack.above } else { stack.below } {
-            Boundary::Ground | Boundary::LossyGround(..) => f64::INFINITY,
+            Boundary::Ground | Boundary::LossyGround(..) | Boundary::Cover(_) => f64::INFINITY,
             Boundary::HalfSpace(medium) => medium.er,
         };
         let has_two_grounds = cover_er.is_infinite();
@@ -136,7 +138,7 @@ fn plate_coupling(
     number: usize,
     Region { stack, bottom: base }: &Region,
 ) -> f64 {
-    if !stack.is_closed() || is_homogeneous(stack) {
+    if !stack.is_closed() || is_homogeneous(stack) || circuit.walls.is_some() {
         return 1.0;
     }
     let faces: Vec<_> = stack.faces().collect();

@@ -122,6 +122,11 @@ impl Window {
         Self { length, wavenumber, fade, within: Vec::new(), rays: Default::default() }
     }
 
+    /// For kernels that end by themselves.
+    pub fn whole(length: f64, wavenumber: Complex64) -> Self {
+        Self { fade: vec![1.0; 2 * length.ceil() as usize], ..Self::plain(length, wavenumber) }
+    }
+
     pub fn new(length: f64, far: &FarField) -> Self {
         let spans = [[WHOLE, 0.3], [0.3, 1.0]].map(|span| span.map(|end| end * length));
         let within: Vec<_> =

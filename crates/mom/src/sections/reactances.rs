@@ -1,9 +1,12 @@
-//! Sections that only store energy: in the cap of a coating, and round a wire.
+//! Sections that only store energy: in the cap of a coating, in a drawn dielectric, and round a wire.
 
 use num_complex::Complex64;
 use planarem_linalg::{Matrix, RealMatrix};
 use planarem_media::{Dielectric, Stack, VACUUM_PERMEABILITY, VACUUM_PERMITTIVITY};
 use std::f64::consts::TAU;
+
+/// A uniaxial medium may be like air along one axis.
+const LEAST_SUSCEPTIBILITY: f64 = 1e-9;
 
 /// A real matrix between panels, times what the media and the frequency give.
 #[derive(Clone, Debug)]
@@ -18,6 +21,9 @@ pub enum Storage {
     /// In the medium at this height.
     Electric(f64),
     Cap(Crossing),
+    /// What a prism has beyond the stack: the media at some heights, each with its share, less air. A negative
+    /// share is for air in the place of that medium.
+    Contrast { shares: Vec<[f64; 2]>, is_vertical: bool },
 }
 
 /// The way through a cap, as lengths of the media that the stack has at some heights.
@@ -34,6 +40,8 @@ pub struct Crossing {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Holds {
     Currents,
+    /// Currents in a dielectric.
+    Polarisation,
     /// Charges that no loop of current passes.
     BoundCharges,
     Charges,
@@ -74,15 +82,20 @@ impl Reactance {
             Storage::Magnetic => Holds::Currents,
             Storage::Electric(_) => Holds::Charges,
             Storage::Cap(_) => Holds::BoundCharges,
+ Storage::Contrast { .. } => Holds::Polarisation,
         }
     }
 
-    /// What stands in the place of gA or gV.
-    pub fn kernel(&self, stack: &Stack, frequency: f64) -> Complex64 {
+    /// What stands in the place of gA or gV. The `stack` is the kernels', and `media` has every drawn dielectric.
+    pub fn kernel(&self, [stack, media]: [&Stack; 2], frequency: f64) -> Complex64 {
         match &self.storage {
             Storage::Magnetic => Complex64::ONE,
             Storage::Electric(height) => stack.medium_at(*height).permittivity(frequency).inv(),
-            Storage::Cap(crossing) => crossing.inverse_susceptibility(stack, frequency),
+            Storage::Cap(crossing) => crossing.inverse_susceptibility(media, frequency),
+            Storage::Contrast { shares, is_vertical } => {
+                let susceptibility = |height| media.medium_at(height).axes()[usize::from(*is_vertical)].permittivity(frequency) - 1.0;
+                shares.iter().map(|&[height, share]| share / (susceptibility(height) + LEAST_SUSCEPTIBILITY)).sum()
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! The pieces of all the metals, with the vias and the ports that are on each.
 
 use crate::circuit::{Circuit, End, Port};
+use crate::enclosure::on_walls;
 use planarem_geometry::segment::middle;
 use planarem_geometry::{Point, Ring, SegmentIndex, inner_point, pieces};
 use planarem_mesh::MetalLayer;
@@ -75,10 +76,9 @@ impl<'a> Piecework<'a> {
                 work.pieces[piece].is_fed |= index == 0;
             }
         }
-        for metal in 0..layers.len() {
-            for piece in
-                Vec::from_iter(circuit.bonds(metal).filter_map(|own| work.at(metal, own.0)))
-            {
+        for (metal, layer) in layers.iter().enumerate() {
+            let contacts = circuit.bonds(metal).map(|own| own.0).chain(on_walls(circuit.walls, &layer.rings).map(middle));
+            for piece in Vec::from_iter(contacts.filter_map(|own| work.at(metal, own))) {
                 work.pieces[piece].is_driven |= !work.pieces[piece].is_grounded;
                 work.pieces[piece].is_fed = true;
             }

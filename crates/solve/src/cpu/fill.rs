@@ -3,8 +3,9 @@
 use crate::backend::BlockPattern;
 use num_complex::Complex64;
 use planarem_linalg::{DeviceResult, Host, Matrix, SymmetricBlocks};
-use planarem_mom::Basis;
-use planarem_mom::integrals::{Batch, Field, HalfRooftop, Moments, PairMoments};
+use planarem_geometry::Rect;
+use planarem_mom::{Basis, Discretisation};
+use planarem_mom::integrals::{Batch, Cell, Field, HalfRooftop, Moments, PairMoments};
 use planarem_mom::vectorised;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -27,6 +28,8 @@ pub struct Tile {
     pub parts: Vec<TileHalf>,
     /// The cells that they lie on, each with the range of its parts, ordered by the first of those.
     pub cells: Vec<(usize, Range<usize>)>,
+    /// Where kernels end: the box round its cells, and how far they reach from there.
+    view: Option<(Rect, f64)>,
 }
 
 impl Tile {
@@ -43,7 +46,12 @@ impl Tile {
         let mut cells: Vec<(usize, Range<usize>)> =
             parts.chunk_by(|a, b| a.half.cell == b.half.cell).scan(0, on_cell).collect();
         cells.sort_by_key(|(_, own)| parts[own.start].function);
-        Self { functions, cells, parts }
+        Self { functions, cells, parts, view: None }
+    }
+
+    #[inline(always)]
+    pub fn sees(&self, source: &Cell) -> bool {
+        self.view.is_none_or(|(bounds, reach)| bounds.distance(&source.bounds()) < reach)
     }
 
     /// Those of its cells that give entries in the upper triangle, with some `parts` of `sources`.
@@ -56,8 +64,12 @@ impl Tile {
     }
 }
 
-pub fn tiles(basis: &Basis, size: usize) -> Vec<Tile> {
-    let tile = |first: usize| Tile::new(basis, first..basis.len().min(first + size));
+pub fn tiles(basis: &Basis, size: usize, discretisation: &Discretisation) -> Vec<Tile> {
+    let tile = |first: usize| {
+        let (tile, reach) = (Tile::new(basis, first..basis.len().min(first + size)), discretisation.reach());
+        let bounds = || tile.cells.iter().map(|own| discretisation.cells[own.0].bounds()).reduce(Rect::union);
+        Tile { view: reach.is_finite().then(bounds).flatten().map(|own| (own, reach)), ..tile }
+    };
     (0..basis.len()).step_by(size).map(tile).collect()
 }
 
@@ -83,10 +95,7 @@ pub fn blocks<const MANHATTAN: bool>(
 /// Leaves what lies below the diagonal as it is.
 pub fn upper_triangle<const MANHATTAN: bool>(
     matrix: &mut Matrix,
-    tiles: &[Tile],
-    reactions: PairMoments,
-) {
-    let mut strips = Vec::new();
+    [tiles, sources]: &[Vec<Tile>; 2], reactions: PairMoments) { let mut strips = Vec::new();
     let mut rest = matrix.as_mut();
     for tile in tiles {
         let (strip, later) = rest.split_at_col_mut(tile.functions.len());
@@ -101,7 +110,7 @@ pub fn upper_triangle<const MANHATTAN: bool>(
             .collect();
         let mut block = Block::default();
         for tests in &tiles[..=index] {
-            block.fill::<MANHATTAN>(tests, &tiles[index], reactions);
+            block.fill::<MANHATTAN>(tests, &sources[index], reactions);
             let numbered = columns.iter_mut().zip(tiles[index].functions.clone());
             for ((column, number), entries) in numbered.zip(block.columns()) {
                 let rows = tests.functions.start..tests.functions.end.min(number + 1);
@@ -140,7 +149,7 @@ impl Block {
         self.entries.clear();
         self.entries.resize(self.rows * sources.functions.len(), Complex64::ZERO);
         vectorised!({
-            for (source, parts) in &sources.cells {
+            for (source, parts) in sources.cells.iter().filter(|own| tests.sees(&reactions.cells[own.0])) {
                 let sums = self.inductions.as_flattened_mut().iter_mut();
                 for sums in sums
                     .chain([&mut self.potentials])

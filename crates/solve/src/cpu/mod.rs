@@ -16,7 +16,7 @@ use num_complex::Complex64;
 use planarem_linalg::{
     self as linalg, DeviceResult, Host, Matrix, Operator, PivotedLu, SymmetricBlocks,
 };
-use planarem_mom::Discretisation;
+use planarem_mom::{Basis, Discretisation};
 use planarem_mom::integrals::{
     Field, KernelTable, Moments, Observers, PairMoments, Reach, Sources,
 };
@@ -53,11 +53,8 @@ impl Device for Cpu {
         discretisation: &Arc<Discretisation>,
         count: usize,
     ) -> DeviceResult<Vec<CpuBackend>> {
-        let ends = discretisation
-            .feeds
-            .iter()
-            .map(|feed| feed.first_cell)
-            .chain([discretisation.cells.len()]);
+        let feeds = discretisation.feeds.iter().map(|feed| feed.first_cell);
+        let ends = [discretisation.model.cells()].into_iter().chain(feeds).chain([discretisation.cells.len()]);
         let backend = CpuBackend {
             discretisation: discretisation.clone(),
             tiles: Arc::default(),
@@ -70,7 +67,8 @@ impl Device for Cpu {
 #[derive(Clone)]
 pub struct CpuBackend {
     discretisation: Arc<Discretisation>,
-    tiles: Arc<OnceLock<Vec<fill::Tile>>>,
+    /// Of the tests, and of the sources.
+ tiles: Arc<OnceLock<[Vec<fill::Tile>; 2]>>,
     observers: Arc<Observers>,
 }
 
@@ -130,7 +128,8 @@ impl Backend for CpuBackend {
     fn dense(&self, reactions: &Reactions, earlier: Option<Dense>) -> DeviceResult<Dense> {
         let basis = &self.discretisation.model.basis;
         let mut z = earlier.unwrap_or_else(|| Dense(Matrix::zeros(basis.len(), basis.len())));
-        let tiles = self.tiles.get_or_init(|| fill::tiles(basis, fill::TILE));
+        let tiled = |own: &Basis| fill::tiles(own, fill::TILE, &self.discretisation);
+        let tiles = self.tiles.get_or_init(|| [tiled(basis), tiled(&self.discretisation.as_sources(basis))]);
         specialised!(self, fill::upper_triangle(&mut z.0, tiles, self.pairs(reactions)));
         Ok(z)
     }

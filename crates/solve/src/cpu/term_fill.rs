@@ -19,18 +19,17 @@ pub fn fill<const MANHATTAN: bool>(
 }
 
 fn strips<const MANHATTAN: bool>(
-    Discretisation { cells, near, .. }: &Discretisation,
-    potential: Potential,
-    TermsToFill { tables, images }: TermsToFill,
+    discretisation @ Discretisation { cells, near, .. }: &Discretisation, potential: Potential, TermsToFill { tables, tests, images }: TermsToFill,
 ) -> Vec<Vec<Strip>> {
-    let tiles: Vec<_> = images.iter().map(|basis| tiles(basis, STRIP)).collect();
+    let tests = tiles(tests, STRIP, discretisation);
+    let tiles: Vec<_> = images.iter().map(|basis| tiles(basis, STRIP, discretisation)).collect();
     let terms = tables.iter().map(|table| table.count).sum();
     let of_strip = |blocks: &mut Vec<Block>, index: usize| {
         let mut strips: Vec<_> =
             images.iter().map(|_| Strip::zeros(tiles[0][index].functions.clone(), terms)).collect();
         let sources: Vec<_> = tiles.iter().map(|own| &own[index]).collect();
         for (group, table) in tables.iter().enumerate() {
-            for tests in &tiles[0][..=index] {
+            for tests in &tests[..=index] {
                 let pairs = TermPairs { cells, near, table };
                 pulp::Arch::new().dispatch(Filling::<MANHATTAN> {
                     potential,
@@ -122,18 +121,16 @@ impl Block {
         pairs: TermPairs,
     ) {
         let mut sights = Vec::new();
-        for ((source, parts), column) in sources.cells.iter().zip(self.entries.chunks_mut(STRIP)) {
+        for (source, parts) in sources.cells.iter().filter(|own| tests.sees(&pairs.cells[own.0])) {
+            let TileHalf { function, half } = sources.parts[parts.start];
             let cells = tests.above(sources, parts);
             sights.resize(cells.len(), <_>::default());
             for (sight, (test, _)) in sights.iter_mut().zip(cells) {
                 *sight = pairs.sight::<MANHATTAN>([*test, *source]);
             }
-            for (((test, _), sight), entry) in cells.iter().zip(&sights).zip(&mut *column) {
-                *entry = pairs.mean(simd, &pairs.pair::<MANHATTAN>([*test, *source], sight), 0);
-            }
-            // The image of a magnetic charge has the opposite sign.
-            if sources.parts[parts.start].half.divergence < 0.0 {
-                column.iter_mut().for_each(|own| *own = own.times(simd, -1.0));
+            for (((test, _), sight), entry) in cells.iter().zip(&sights).zip(&mut self.entries[function * STRIP..]) {
+                // The image of a charge may have the opposite sign.
+                entry.add(simd, half.divergence as f32, &pairs.mean(simd, &pairs.pair::<MANHATTAN>([*test, *source], sight), 0));
             }
         }
     }
@@ -149,7 +146,7 @@ impl Block {
         let is_wall =
             |cell: usize| !MANHATTAN && pairs.table.kernels > 1 && pairs.cells[cell].is_wall == 1;
         let has_walls = tests.cells.iter().any(|own| is_wall(own.0));
-        for (source, parts) in &sources.cells {
+        for (source, parts) in sources.cells.iter().filter(|own| tests.sees(&pairs.cells[own.0])) {
             let is_crossed = |test: usize| {
                 !MANHATTAN && pairs.cells[test].kind.crosses(pairs.cells[*source].kind)
             };

@@ -1,4 +1,4 @@
-//! The waves on a feed: what they carry into the mesh, lose on the way, and radiate.
+//! The waves on a feed: what they carry into the mesh, and what they radiate.
 
 use super::spectrum::Moment;
 use num_complex::Complex64;
@@ -6,7 +6,7 @@ use planarem_geometry::{Vector, in_frame};
 use planarem_linalg::{Matrix, product};
 use planarem_mom::integrals::{Cell, Current};
 use planarem_mom::ports::{Direction, Feed, Modes, Placement, Wave, combine};
-use planarem_mom::{Discretisation, gauss};
+use planarem_mom::Discretisation;
 use std::f64::consts::TAU;
 
 /// A wave as fast as the stack's own would radiate without bound from an endless feed. One that
@@ -36,8 +36,7 @@ pub struct FeedWaves {
     pub waves: Vec<UnitWave>,
     /// By wave and port.
     pub amplitudes: Matrix,
-    /// The voltages and currents of the incoming waves, by strip and mode.
-    terminals: [Matrix; 2],
+    
 }
 
 /// A feed beyond the mesh, under one excitation.
@@ -103,7 +102,7 @@ impl FeedWaves {
             port_cells: feed.port_cells(),
             waves,
             amplitudes,
-            terminals: modes.unit_waves(),
+            
         }
     }
 
@@ -117,32 +116,7 @@ impl FeedWaves {
         }
     }
 
-    /// The watts that the line's shunt and series elements take between the mesh's end and the
-    /// reference planes.
-    pub fn lead_losses(&self, incident: &Matrix) -> [f64; 2] {
-        let amplitudes = product(&self.amplitudes, incident);
-        let [mut shunt, mut series] = [0.0; 2];
-        for (index, strip) in self.placement.strips.iter().enumerate() {
-            let points = gauss::over(gauss::MOST_POINTS, [0.0, strip.depth]);
-            for (depth, weight) in points {
-                let [mut v, mut i, mut v_slope, mut i_slope] = [Complex64::ZERO; 4];
-                for (UnitWave { wave, mode, .. }, amplitude) in
-                    self.waves.iter().zip(amplitudes.col_as_slice(0))
-                {
-                    let sign = wave.direction.sign();
-                    let here = amplitude * wave.advance(-depth / self.period);
-                    let rate = Complex64::I * sign * wave.theta / self.period;
-                    let [voltage, current] =
-                        self.terminals.each_ref().map(|unit| unit[(index, *mode)] * here);
-                    (v, v_slope) = (v + voltage, v_slope + rate * voltage);
-                    (i, i_slope) = (i - sign * current, i_slope - sign * rate * current);
-                }
-                shunt -= weight * (v * i_slope.conj()).re / 2.0;
-                series -= weight * (v_slope * i.conj()).re / 2.0;
-            }
-        }
-        if self.placement.is_magnetic() { [series, shunt] } else { [shunt, series] }
-    }
+    
 
     pub fn radiating(&self, incident: &Matrix) -> RadiatingFeed {
         let amplitudes = product(&self.amplitudes, incident);

@@ -26,26 +26,28 @@ pub fn stages(stack: &Stack, frequency: f64) -> [Stack; 3] {
     [stack.clone(), clear.clone(), clear.with_perfect_grounds()]
 }
 
-/// By port and port, for the dielectrics and for the metals. `None` where there is no such loss.
+/// By port and port, for the dielectrics, for the metals and for the open ends of a box. `None` where there is no such loss.
 pub fn forms<B: Backend>(
     system: &System<B>,
     hierarchy: Option<&Hierarchy<B>>,
     coefficients: &Matrix,
     feeds: &[FeedWaves],
-) -> Result<[Option<Matrix>; 2], Diagnostic> {
+) -> Result<[Option<Matrix>; 3], Diagnostic> {
     let (Discretisation { model, grid, .. }, frequency) =
         (system.assembly.discretisation, system.frequency);
     let stacks = stages(&model.stack, frequency);
     let has_surfaces = model.surfaces.iter().any(|surface| *surface != SurfaceImpedance::Perfect);
     let is_lossy = [
-        model.stack.axes().any(|medium| medium.permittivity(frequency).im != 0.0),
+        model.media.axes().any(|medium| medium.permittivity(frequency).im != 0.0),
         stacks[1] != stacks[2] || has_surfaces,
+ model.enclosure.is_some() && !model.stack.is_closed(),
     ];
-    let mut forms = [None, None];
-    for stage in (0..2).filter(|&stage| is_lossy[stage]) {
+    let mut forms = [None, None, None]; for stage in (0..3).filter(|&stage| is_lossy[stage]) {
         let tables_of = |stack| system.assembly.discretisation.tables(stack, frequency);
-        let both = tables_of(&stacks[stage])?.into_iter().zip(tables_of(&stacks[stage + 1])?);
-        let tables: Vec<_> = both.map(|(own, next)| own.combined(&next, |a, b| a - b)).collect();
+        let mut tables = tables_of(&stacks[stage])?;
+        for (own, next) in tables.iter_mut().zip(stacks.get(stage + 1).map(tables_of).transpose()?.unwrap_or_default()) {
+            *own = own.combined(&next, |a, b| a - b);
+        }
         let resistances =
             system.assembly.table.impedances.resistances([0, 1].map(|own| f64::from(own == stage)));
         let table = KernelTable::new(grid.clone(), frequency, &tables, resistances.into());

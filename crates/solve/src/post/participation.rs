@@ -6,7 +6,7 @@ use crate::assembly::{Assembly, ImpedanceMatrix};
 use crate::backend::Backend;
 use crate::hierarchical::Hierarchy;
 use num_complex::Complex64;
-use planarem_green::{PairTable, tabulate_changes};
+use planarem_green::PairTable;
 use planarem_linalg::{Matrix, product, stacked, transposed_product};
 use planarem_media::{Dielectric, Plane, REFERENCE_OHMS, SurfaceImpedance};
 use planarem_mom::integrals::{Current, KernelTable, Sources};
@@ -111,7 +111,7 @@ pub fn participation<B: Backend>(
     groups: &[usize],
 ) -> Result<Participation, Diagnostic> {
     let (Discretisation { model, grid, .. }, frequency) = (discretisation, driven.frequency);
-    let (stack, count) = (&model.stack, groups.iter().max().map_or(0, |last| last + 1));
+    let (stack, count) = (&model.media, groups.iter().max().map_or(0, |last| last + 1));
     let changed = |group: usize, change: &dyn Fn(Dielectric) -> Dielectric| {
         stack.with_media(|index, own| if groups[index] == group { change(own) } else { own })
     };
@@ -138,7 +138,8 @@ pub fn participation<B: Backend>(
     let has_metal_loss =
         ideal != *stack || model.surfaces.iter().any(|own| *own != SurfaceImpedance::Perfect);
     variants.extend(has_metal_loss.then_some(ideal));
-    let changes = tabulate_changes(stack, &variants, frequency, &model.z_profiles, grid)?;
+    let endless = Vec::from_iter(variants.iter().map(|own| own.emptied(&model.dielectrics.emptied)));
+    let changes = discretisation.changes(&endless, frequency)?;
 
     let (currents, [in_capacitors, in_resistors]) = mode(discretisation, driven, loads);
     let cells: Vec<_> = (0..model.cells() as u32).collect();
@@ -164,7 +165,7 @@ pub fn participation<B: Backend>(
             let [a, b] = [first, last].map(|variant| {
                 part(
                     variant,
-                    own.kernel(&variants[variant], frequency) - own.kernel(stack, frequency),
+                    own.kernel([&endless[variant], &variants[variant]], frequency) - own.kernel([&model.stack, stack], frequency),
                 )
             });
             *ohms = own.impedance(Complex64::new(a, -b), frequency);
@@ -173,11 +174,7 @@ pub fn participation<B: Backend>(
         let exact = &Assembly::new(backend, discretisation, table.into())?;
         let fields = match hierarchy {
             Some(hierarchy) => hierarchy.matrix(exact)?.fields(sources)?,
-            None => {
-                let mut fields = backend.single_fields(&exact.reactions, sources, model.cells())?;
-                exact.add_sections(sources, &mut fields);
-                fields
-            }
+            None => exact.fields_on_mesh(sources, true)?,
         };
         let form: Complex64 =
             currents.iter().zip(&fields).map(|(own, field)| own.conjugate().react(field)).sum();

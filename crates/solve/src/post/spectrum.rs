@@ -58,9 +58,9 @@ pub struct Spectrum {
 }
 
 impl Spectrum {
-    /// `coefficients` are those of the functions that make up `currents`.
-    pub fn new(model: &Model, currents: &[Current], coefficients: &Matrix, bound: f64) -> Self {
-        let cells = model.elements.iter().map(|element| element.cell.bounds());
+    /// `coefficients` are those of the model's functions, and the `currents` lie on so many `z_profiles`.
+    pub fn new(model: &Model, (currents, z_profiles): (&[(Cell, Current)], usize), coefficients: &Matrix, bound: f64) -> Self {
+        let cells = currents.iter().map(|own| own.0.bounds());
         let bounds = cells.fold(model.bounds, Rect::union);
         let (center, reach) = (bounds.center(), bounds.size() / 2.0);
         // A small circuit radiates what is left when its currents nearly cancel, so its steps are
@@ -71,7 +71,7 @@ impl Spectrum {
         let axes =
             reach.to_array().map(|own| Axis::covering(bound, (STEP_RADIANS / own).min(bound)));
 
-        let mut grids = vec![[const { None }; 3]; model.z_profiles.len()];
+        let mut grids = vec![[const { None }; 3]; z_profiles];
         let mut spread = |z_profile: u32, point: Point, moment: Moment| {
             let offset = point - center;
             let [(row, down), (column, across)] = from_fn(|i| space[i].stencil(offset[i]));
@@ -85,9 +85,7 @@ impl Spectrum {
                 }
             }
         };
-        for (element, current) in model.elements.iter().zip(currents) {
-            for (point, moment) in dipoles(&element.cell, current) {
-                spread(element.cell.z_profile, point, moment);
+        for (cell, current) in currents { for (point, moment) in dipoles(cell, current) { spread(cell.z_profile, point, moment);
             }
         }
         for (function, &amperes) in coefficients.col_as_slice(0).iter().enumerate() {

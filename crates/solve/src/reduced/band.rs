@@ -7,6 +7,7 @@ use crate::backend::{TermMatrices, TermsToFill};
 use num_complex::Complex64;
 use planarem_green::PairTable;
 use planarem_linalg::{DeviceResult, RealView, Singles};
+use planarem_mom::enclosure::{ModalBlock, ModalKernels};
 use planarem_mom::integrals::{MetalImpedances, Potential};
 use planarem_mom::sections::Holds;
 use planarem_mom::symmetry::Orbits;
@@ -32,6 +33,7 @@ pub struct Band {
     diagonals: [Singles; 2],
     /// By class of symmetry.
     pub blocks: Vec<Box<dyn TermMatrices>>,
+    pub modal: Option<Arc<ModalBlock>>,
 }
 
 /// Z at one frequency.
@@ -39,6 +41,8 @@ pub struct Impedance {
     pub frequency: f64,
     pub surfaces: SurfaceMatrix,
     pub elastances: Elastances,
+    /// In a box, by potential.
+    pub modal: Option<[ModalKernels; 2]>,
     /// These two are by potential.
     pub coefficients: [Coefficients; 2],
     /// The sizes of its diagonal, by function and by cell.
@@ -107,8 +111,9 @@ impl Band {
         let orbits =
             [Orbits::of_functions(mirrors, &basis), Orbits::of_cells(mirrors, model.cells())];
         let tables = expansions.each_ref().map(|own| own.tables(discretisation));
-        let blocks =
-            fill([0, 1].map(|i| TermsToFill { tables: &tables[i], images: &orbits[i].bases }))?;
+        let images = orbits.each_ref().map(|own| Vec::from_iter(own.bases.iter().map(|own| discretisation.as_sources(own))));
+        let blocks = fill([0, 1].map(|i| TermsToFill { tables: &tables[i], tests: &orbits[i].bases[0], images: &images[i] }))?;
+        drop(images);
         let diagonal = |potential: Potential| -> DeviceResult<_> {
             let mut sum = blocks[0].diagonal(potential)?;
             for block in &blocks[1..] {
@@ -123,9 +128,7 @@ impl Band {
             basis,
             expansions,
             orbits,
-            diagonals,
-            blocks,
-        })
+            diagonals, blocks, modal: discretisation.modal.clone() })
     }
 
     pub fn at(
@@ -155,7 +158,8 @@ impl Band {
                 sizes
             },
         );
-        Impedance { frequency, surfaces, elastances, coefficients, diagonals }
+        let modal = self.modal.as_ref().map(|modal| Potential::BOTH.map(|own| modal.kernels(own, tables, frequency, 1.0)));
+        Impedance { frequency, surfaces, elastances, modal, coefficients, diagonals }
     }
 
     pub fn terms(&self, potential: Potential) -> usize {

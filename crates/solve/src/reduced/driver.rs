@@ -17,6 +17,8 @@ const MOST_BUILDS: usize = 2;
 
 /// In a smaller layout, the rounding of the crossed terms would drive the loops.
 const LEAST_CROSSED_RADIANS: f64 = 1e-2;
+/// The same for that of the loops in a drawn dielectric.
+const LEAST_POLARISED_RADIANS: f64 = 1e-3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -58,9 +60,8 @@ impl Driver {
     /// Of the frequencies that it solves.
     fn lowest(&self) -> f64 {
         let model = &self.discretisation.model;
-        let crossed =
-            LEAST_CROSSED_RADIANS / (model.densest_wavenumber(1.0) * model.bounds.longer_side());
-        model.band[0].max(crossed * f64::from(model.is_crossed()))
+        let radians = (LEAST_CROSSED_RADIANS * f64::from(model.is_crossed())).max(LEAST_POLARISED_RADIANS * f64::from(model.dielectrics.unknowns > 0));
+        model.band[0].max(radians / (model.densest_wavenumber(1.0) * model.bounds.longer_side()))
     }
 
     pub fn expect(&mut self, frequencies: &[f64], is_continuous: bool) {

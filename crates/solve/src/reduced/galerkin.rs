@@ -3,6 +3,7 @@
 //! The outgoing waves are unknowns too, so the currents are those of the circuit with its feeds. Each wave
 //! is first joined with the currents that cancel most of its charge, so nothing large cancels later.
 
+use super::band::Band;
 use super::factors::Residuals;
 use super::sample::Sample;
 use super::space::{Space, Vectors};
@@ -24,6 +25,19 @@ pub struct Galerkin {
     of_drives: Matrix,
     unknowns: usize,
     waves: usize,
+}
+
+/// The parts of a sample's Z that are in no term, in the space as far as an earlier system has needed them.
+pub struct Projected {
+    surfaces: Matrix,
+    /// By potential.
+    modal: [Matrix; 2],
+}
+
+impl Default for Projected {
+    fn default() -> Self {
+        Self { surfaces: Matrix::new(), modal: [Matrix::new(), Matrix::new()] }
+    }
 }
 
 pub struct Solved {
@@ -59,8 +73,7 @@ pub fn unmixed(charges: &mut Matrix) -> Matrix {
 }
 
 impl Galerkin {
-    /// `surfaces` is the sample's surface matrix in the space, as far as an earlier system has needed it.
-    pub fn new(space: &Space, sample: &Sample, surfaces: &mut Matrix) -> Self {
+    pub fn new(space: &Space, sample: &Sample, Projected { surfaces, modal }: &mut Projected) -> Self {
         let (count, exits, waves) = (space.currents.count(), space.exits, sample.profiles.ncols());
         let (own, width) = (count - exits, sample.drives.rhs.ncols());
         let mut left = mixed_product(space.of_exits.as_ref(), sample.profiles.as_ref());
@@ -101,7 +114,14 @@ impl Galerkin {
             .zip(held.col_iter())
             .for_each(|(&place, own)| charges.col_mut(place).copy_from(own));
 
-        let mut inductive = space.currents.matrix(&sample.z.coefficients[0].values);
+        let [mut inductive, of_charges] = [(0, &space.currents), (1, &space.charges)].map(|(own, vectors)| {
+            let mut sum = vectors.matrix(&sample.z.coefficients[own].values);
+            if let Some(kernels) = &sample.z.modal {
+                vectors.amplitudes.project(&kernels[own], &mut modal[own]);
+                sum += &modal[own];
+            }
+            sum
+        });
         if !sample.z.surfaces.is_empty() {
             let (known, all) = (surfaces.nrows(), &space.currents.columns);
             let new = sample.z.surfaces.projected(all.as_ref(), all.subcols(known, count - known));
@@ -117,7 +137,7 @@ impl Galerkin {
         let inductive = tested(&tested(&inductive).transpose().to_owned());
         let mut between = transposed_product(
             &held,
-            &product(&space.charges.matrix(&sample.z.coefficients[1].values), &held),
+            &product(&of_charges, &held),
         );
         sample.z.elastances.add_reactions(&space.charges.columns, &held, &mut between);
         let mut capacitive = Matrix::zeros(size, size);
@@ -195,9 +215,7 @@ impl Galerkin {
         })
     }
 
-    pub fn residuals(
-        &self,
-        space: &Space,
+    pub fn residuals(&self, (band, space): (&Band, &Space),
         sample: &Sample,
         Solved { amounts, .. }: &Solved,
     ) -> Residuals {
@@ -213,6 +231,10 @@ impl Galerkin {
         let charges = product(&self.charges, amounts);
         let mut potentials = space.charges.fields(&sample.z.coefficients[1].values, &charges);
         sample.z.elastances.add_potentials(&space.charges.columns, &charges, &mut potentials);
+        if let Some([vector, scalar]) = &sample.z.modal {
+            space.currents.amplitudes.add_fields(band, vector, &currents, &mut voltages);
+            space.charges.amplitudes.add_fields(band, scalar, &charges, &mut potentials);
+        }
         Residuals { voltages, potentials }
     }
 

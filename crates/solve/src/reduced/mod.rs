@@ -10,6 +10,7 @@ mod expansion;
 mod factors;
 mod galerkin;
 mod loop_tree;
+mod modal;
 mod sample;
 mod space;
 mod surfaces;
@@ -23,7 +24,7 @@ pub(crate) use sample::Sample;
 use crate::timings::{Phase, Timings};
 use band::Impedance;
 use factors::{Factors, Residuals};
-use galerkin::{Galerkin, Solved};
+use galerkin::{Galerkin, Projected, Solved};
 use planarem_linalg::{DeviceResult, Matrix, inverse, joined};
 use planarem_media::REFERENCE_OHMS;
 use planarem_mom::Model;
@@ -92,8 +93,7 @@ pub(crate) struct Outcome {
 struct Open<'a> {
     index: usize,
     sample: &'a Sample,
-    surfaces: Matrix,
-    steps: usize,
+    projected: Projected, steps: usize,
     /// Its error over the tolerance, at the last step.
     excess: f64,
 }
@@ -213,7 +213,7 @@ impl Reduced {
             .map(|(index, sample)| Open {
                 index,
                 sample,
-                surfaces: Matrix::new(),
+                projected: Projected::default(),
                 steps: 0,
                 excess: f64::INFINITY,
             })
@@ -238,7 +238,7 @@ impl Reduced {
                 > FACTOR_REACH * self.state.as_ref().expect("it was started").0.frequency
             {
                 self.start(highest, timings)?;
-                open.iter_mut().for_each(|own| own.surfaces = Matrix::new());
+                open.iter_mut().for_each(|own| own.projected = Projected::default());
                 steps_with_factor = 0;
             }
             let (finished, worst) =
@@ -264,7 +264,7 @@ impl Reduced {
                 own.steps >= self.steps_per_factor && FACTOR_REACH * own.sample.z.frequency < top
             };
             deferred.extend(
-                open.extract_if(.., is_held_up).map(|own| Open { surfaces: Matrix::new(), ..own }),
+                open.extract_if(.., is_held_up).map(|own| Open { projected: Projected::default(), ..own }),
             );
             let (factors, space) = self.state.as_ref().expect("it was started");
             let is_full = space.currents.count() >= space.exits + MOST_CURRENTS;
@@ -278,7 +278,7 @@ impl Reduced {
                             .all(|own| own.sample.z.frequency <= FACTOR_REACH * worst.z.frequency))
             {
                 self.start(&worst.z, timings)?;
-                open.iter_mut().filter(|_| is_full).for_each(|own| own.surfaces = Matrix::new());
+                open.iter_mut().filter(|_| is_full).for_each(|own| own.projected = Projected::default());
                 steps_with_factor = 0;
             }
         }
@@ -293,11 +293,11 @@ impl Reduced {
         wants_currents: bool,
     ) -> DeviceResult<(Vec<Finished>, Option<usize>)> {
         let (band, (factors, space)) = (&self.band, self.state.as_ref().expect("it was started"));
-        let attempt = |Open { sample, surfaces, .. }: &mut Open| {
-            let system = Galerkin::new(space, sample, surfaces);
+        let attempt = |Open { sample, projected, .. }: &mut Open| {
+            let system = Galerkin::new(space, sample, projected);
             let solved = system.solve();
             (
-                system.residuals(space, sample, &solved),
+                system.residuals((band, space), sample, &solved),
                 factors.admittances(band, &sample.z),
                 system,
                 solved,

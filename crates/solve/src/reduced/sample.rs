@@ -30,7 +30,7 @@ impl Sample {
         );
         let mut profiles = Matrix::zeros(band.basis.len() - model.unknowns(), model.line_ports());
         let (mut first, mut wave) = (0, 0);
-        for modes in &drives.modes {
+        for modes in &drives.modes[..discretisation.feeds.len()] {
             for mode in &modes.modes {
                 profiles.col_as_slice_mut(wave)[first..][..mode.along.len()]
                     .copy_from_slice(&mode.along);
