@@ -35,14 +35,15 @@ def propose(
     ports: Sequence[str] = (),
     nested: str | None = None,
     digits: str | None = None,
+    snap: bool = False,
 ) -> Proposal:
-    """Proposes the stack, imports and ports for layout files, as `planarem new` and its flags do.
+    """Proposes the stack, imports and ports for layout files or a Sonnet project, as `planarem new` does.
 
     The project names its files relative to `folder`, where it may be saved. No file is written.
     """
     flags = {"stack": stack, "cell": cell, "nets": nets, "units": units, "crop": crop}
     choices = {"circuit": circuit, "ports": ports, "nested": nested, "digits": digits}
-    text, diagnostics = _native.propose(files, folder, flags | choices)
+    text, diagnostics = _native.propose(files, folder, flags | choices | {"snap": snap})
     project = Project()
     project._path, project._contents = Path(folder, "project.toml").absolute(), text
     warn(diagnostics)

@@ -114,7 +114,10 @@ pub fn boundary(side: Boundary) -> Description {
         Boundary::LossyGround(metal, roughness) => {
             described("ground: ", json!({})).and(conductor(metal, [roughness; 3]))
         }
-        Boundary::Cover(ohms) => described(format!("cover: {} ohm per square", figures(ohms, 6)), json!({ "sheet_resistance": ohms })),
+        Boundary::Cover(ohms) => described(
+            format!("cover: {} ohm per square", figures(ohms, 6)),
+            json!({ "sheet_resistance": ohms }),
+        ),
         Boundary::HalfSpace(filling) => described("half-space: ", json!({})).and(medium(filling)),
     }
 }
@@ -303,7 +306,11 @@ pub fn enclosure(project: &Project) -> Option<(Vec<String>, Value)> {
     };
     let line = |own: &BoxResonance| {
         let [from, to] = own.heights.map(|z| unit.show(z));
-        let place = if stack.planes.is_empty() { String::new() } else { format!(", from z = {from} to {to}") };
+        let place = if stack.planes.is_empty() {
+            String::new()
+        } else {
+            format!(", from z = {from} to {to}")
+        };
         format!("{} at {}{place}", name(own), hertz(own.frequency))
     };
     let mut lines = vec![
@@ -313,15 +320,29 @@ pub fn enclosure(project: &Project) -> Option<(Vec<String>, Value)> {
     lines.extend(all.iter().take(MOST_RESONANCES).map(line));
     lines.extend((all.len() > MOST_RESONANCES).then(|| "and so on: --json lists all".into()));
     let entry = |own: &BoxResonance| json!({ "frequency_hz": own.frequency, "mode": name(own), "heights_m": own.heights });
-    Some((lines, json!({ "bounds_m": walls.to_array(), "resonances": Value::from_iter(all.iter().map(entry)) })))
+    Some((
+        lines,
+        json!({ "bounds_m": walls.to_array(), "resonances": Value::from_iter(all.iter().map(entry)) }),
+    ))
 }
 
 pub fn drawn(project: &Project) -> impl Iterator<Item = Description> {
     let (unit, geometry) = (project.unit, &project.geometry);
     project.stackup.drawn().zip(&geometry.dielectrics).map(move |(entry, rings)| {
-        let (area, bounds) = (area(rings), Rect::around(rings.iter().flatten().map(|&own| geometry.outward(own))).unwrap_or_default());
+        let (area, bounds) = (
+            area(rings),
+            Rect::around(rings.iter().flatten().map(|&own| geometry.outward(own)))
+                .unwrap_or_default(),
+        );
         described(
-            format!("{:?}: {} {}^2, from {} to {}", entry.name, figures(area / unit.size.powi(2), 6), unit.name, unit.point(bounds.low), unit.point(bounds.high)),
+            format!(
+                "{:?}: {} {}^2, from {} to {}",
+                entry.name,
+                figures(area / unit.size.powi(2), 6),
+                unit.name,
+                unit.point(bounds.low),
+                unit.point(bounds.high)
+            ),
             json!({ "name": entry.name, "area_m2": area, "bounds_m": bounds.to_array() }),
         )
     })

@@ -54,30 +54,30 @@ impl<'a> Check<'a> {
             )
         });
         json!({
-            "unknowns": model.unknowns(),
-            "cells": model.cells(),
-            "solver": self.solver(),
-            "memory_bytes": forecast.host_bytes,
-            "cpu_seconds": forecast.seconds,
-            "band_hz": project.band(),
-            "layers": Value::Object(layers.collect()),
-            "vias": project.geometry.drawn_vias,
-            "via_unknowns": model.unknowns_by_part.last(),
- "dielectric_unknowns": model.dielectrics.unknowns,
- "drawn_dielectrics": Value::from_iter(describe::drawn(project).map(|own| own.json)),
-            "wires": Value::from_iter(describe::wires(project).map(|wire| wire.json)),
-            "box": describe::enclosure(project).map(|own| own.1),
-"simplified": self.plan.simplified(),
-            "stack": {
-                "above": describe::boundary(stack.above).json,
-                "layers": Value::from_iter(describe::layers(project).map(|layer| layer.json)),
-                "below": describe::boundary(stack.below).json,
-            },
-            "ports": Value::from_iter(describe::ports(project).map(|port| port.json)),
-            "parts": Value::from_iter(describe::parts(project).map(|part| part.json)),
-            "warnings": warnings.messages(),
-            "diagnostics": warnings.diagnostics(),
-        })
+                   "unknowns": model.unknowns(),
+                   "cells": model.cells(),
+                   "solver": self.solver(),
+                   "memory_bytes": forecast.host_bytes,
+                   "cpu_seconds": forecast.seconds,
+                   "band_hz": project.band(),
+                   "layers": Value::Object(layers.collect()),
+                   "vias": project.geometry.drawn_vias,
+                   "via_unknowns": model.unknowns_by_part.last(),
+        "dielectric_unknowns": model.dielectrics.unknowns,
+        "drawn_dielectrics": Value::from_iter(describe::drawn(project).map(|own| own.json)),
+                   "wires": Value::from_iter(describe::wires(project).map(|wire| wire.json)),
+                   "box": describe::enclosure(project).map(|own| own.1),
+        "simplified": self.plan.simplified(),
+                   "stack": {
+                       "above": describe::boundary(stack.above).json,
+                       "layers": Value::from_iter(describe::layers(project).map(|layer| layer.json)),
+                       "below": describe::boundary(stack.below).json,
+                   },
+                   "ports": Value::from_iter(describe::ports(project).map(|port| port.json)),
+                   "parts": Value::from_iter(describe::parts(project).map(|part| part.json)),
+                   "warnings": warnings.messages(),
+                   "diagnostics": warnings.diagnostics(),
+               })
     }
 }
 
@@ -112,8 +112,11 @@ impl fmt::Display for Check<'_> {
             Some(name) => format!("{count} on {name:?}"),
             None => format!("{count} on vias and sources"),
         });
-        let shares = shares.chain((model.dielectrics.unknowns > 0).then(|| format!("{} in drawn dielectrics", model.dielectrics.unknowns)));
- let mut mesh = vec![format!("{} cells, {} unknowns", model.cells(), model.unknowns())];
+        let shares = shares.chain(
+            (model.dielectrics.unknowns > 0)
+                .then(|| format!("{} in drawn dielectrics", model.dielectrics.unknowns)),
+        );
+        let mut mesh = vec![format!("{} cells, {} unknowns", model.cells(), model.unknowns())];
         mesh.extend(
             Some(Vec::from_iter(shares)).filter(|all| all.len() > 1).map(|all| all.join(", ")),
         );
@@ -123,9 +126,9 @@ impl fmt::Display for Check<'_> {
         out.write_str(&under_headings(&[
             ("Stack, from the top", above.into_iter().chain(layers).chain(below).collect()),
             ("Box", describe::enclosure(project).map(|own| own.0).unwrap_or_default()),
-("Metal", metals.collect()),
+            ("Metal", metals.collect()),
             ("Drawn dielectrics", describe::drawn(project).map(|own| own.text).collect()),
-("Vias", Vec::from_iter(vias)),
+            ("Vias", Vec::from_iter(vias)),
             ("Wires", describe::wires(project).map(|wire| wire.text).collect()),
             ("Ports", describe::ports(project).map(|port| port.text).collect()),
             ("Parts", describe::parts(project).map(|part| part.text).collect()),

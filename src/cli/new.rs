@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 #[derive(Args)]
 pub struct New {
     /// The project to write, which ends in .toml and must not exist [default: project.toml], and
-    /// any layout files to start from
+    /// any layout files, or a Sonnet project, to start from
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// What to start from without layout files [default: microstrip]
@@ -30,6 +30,9 @@ pub struct New {
     /// Put a port on this connector, pad (U1.3), label or place (X,Y). Give it once for each port
     #[arg(long = "port", value_name = "WHERE", allow_hyphen_values = true)]
     ports: Vec<String>,
+    /// Move the vertices of a Sonnet project to its grid, as Sonnet does
+    #[arg(long)]
+    snap: bool,
     #[command(flatten)]
     reading: Reading,
 }
@@ -44,8 +47,10 @@ pub fn run(arguments: &New) -> Result<(), Error> {
     let file = projects.first().map_or(Path::new("project.toml"), |file| file);
     let name = file.display();
     if layouts.is_empty() {
-        let has_choice =
-            arguments.stack.is_some() || arguments.circuit.is_some() || !arguments.ports.is_empty();
+        let has_choice = arguments.stack.is_some()
+            || arguments.snap
+            || arguments.circuit.is_some()
+            || !arguments.ports.is_empty();
         if has_choice || arguments.reading.is_given() {
             let cause = "every flag but --template applies to layout files";
             return Err(Error::new(Code::InvalidOption, cause, "name the files to start from"));
@@ -72,6 +77,7 @@ pub fn run(arguments: &New) -> Result<(), Error> {
         crop: *crop,
         circuit: arguments.circuit.clone(),
         ports: arguments.ports.clone(),
+        snaps: arguments.snap,
         nested: nested.map(|own| <&str>::from(own).into()),
         digits: digits.map(|[whole, fraction]| format!("{whole}:{fraction}")),
         ..Proposer::new(layouts).folder(file.parent().unwrap_or(Path::new("")))

@@ -39,7 +39,11 @@ pub fn overlap(a: Terminal, b: Terminal, tolerance: f64) -> bool {
 
 impl Placer<'_> {
     pub fn check_connection(&self, at: Field, port: &LumpedPort) -> Read<()> {
-        let clearance = if let Terminal::Disc { radius, .. } = port.terminal { radius } else { self.geometry.tolerance };
+        let clearance = if let Terminal::Disc { radius, .. } = port.terminal {
+            radius
+        } else {
+            self.geometry.tolerance
+        };
         self.geometry.require_inside(at, &self.name, port.terminal.center(), clearance)?;
         if port.has_probe() {
             self.check_probe(at, port)?;

@@ -16,7 +16,9 @@ pub fn read(field: Field) -> Read<Rect> {
     let side = |key| {
         let field = table.required(key, "[0, 10]")?;
         let ends = field.pair("[from, to]", Field::length)?;
-        field.require(ends[0] != ends[1], "two different places", "a box has a length and a width").map(|()| ends)
+        field
+            .require(ends[0] != ends[1], "two different places", "a box has a length and a width")
+            .map(|()| ends)
     };
     let [[x0, x1], [y0, y1]] = [side("x")?, side("y")?];
     Ok(Rect::spanning([Point::new(x0, y0), Point::new(x1, y1)]))
@@ -27,27 +29,55 @@ impl Geometry {
     pub(super) fn within_walls(&self, region: Region, drawn: &DrawnShapes) -> Read<Region> {
         let Some(walls) = self.walls else { return Ok(region) };
         let snapped = |point: Point| {
-            let along = |axis: usize| walls.interval(axis).into_iter().find(|wall| (wall - point[axis]).abs() <= self.tolerance).unwrap_or(point[axis]);
+            let along = |axis: usize| {
+                walls
+                    .interval(axis)
+                    .into_iter()
+                    .find(|wall| (wall - point[axis]).abs() <= self.tolerance)
+                    .unwrap_or(point[axis])
+            };
             Point::new(along(0), along(1))
         };
         let region = region.mapped(snapped);
         let distance = |point: &Point| walls.distance(&Rect::at(*point));
-        let furthest = region.rings.iter().flatten().max_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let furthest =
+            region.rings.iter().flatten().max_by(|a, b| distance(a).total_cmp(&distance(b)));
         match furthest.filter(|own| distance(own) > 0.0 && !drawn.is_plane) {
             Some(&point) => {
                 let field = drawn.field_near(point, 2.0 * self.tolerance);
-                let cause = format!("metal lies {} outside the box, at {}", field.context.unit().show(distance(&point)), self.show(field.context, point));
-                Err(field.diagnostic(Code::InvalidGeometry, cause, "end it on the wall, crop it, or make the box larger"))
+                let cause = format!(
+                    "metal lies {} outside the box, at {}",
+                    field.context.unit().show(distance(&point)),
+                    self.show(field.context, point)
+                );
+                Err(field.diagnostic(
+                    Code::InvalidGeometry,
+                    cause,
+                    "end it on the wall, crop it, or make the box larger",
+                ))
             }
             None => Ok(region),
         }
     }
 
     /// Refuses a place that is not within the walls.
-    pub(super) fn require_inside(&self, field: Field, what: &str, point: Point, clearance: f64) -> Read<()> {
+    pub(super) fn require_inside(
+        &self,
+        field: Field,
+        what: &str,
+        point: Point,
+        clearance: f64,
+    ) -> Read<()> {
         if self.walls.is_some_and(|own| !own.grown(-clearance).contains(point)) {
-            let cause = format!("{what} touches a wall of the box or lies outside, at {}", self.show(field.context, point));
-            return Err(field.diagnostic(Code::InvalidGeometry, cause, "a wall grounds what touches it, but for a line port's edge: move it inward"));
+            let cause = format!(
+                "{what} touches a wall of the box or lies outside, at {}",
+                self.show(field.context, point)
+            );
+            return Err(field.diagnostic(
+                Code::InvalidGeometry,
+                cause,
+                "a wall grounds what touches it, but for a line port's edge: move it inward",
+            ));
         }
         Ok(())
     }
@@ -60,22 +90,36 @@ pub fn draw_fed_planes(root: Table, stackup: &mut Stackup, geometry: &mut Geomet
     for (number, entry) in (1..).zip(root.entries("port", limits::PORTS)?) {
         let table = entry.any_table("a port")?;
         let metal = stackup.layer(table)?;
-        if !stackup.is_plane(metal) || table.get("kind").is_some_and(|own| own.as_text() != Some("line")) {
+        if !stackup.is_plane(metal)
+            || table.get("kind").is_some_and(|own| own.as_text() != Some("line"))
+        {
             continue;
         }
         let (at, name) = (table.required("at", "[0, 1.2]")?, format!("port {number}"));
-        let line = Placer { stackup, geometry, wavelength: f64::INFINITY, name: name.clone() }.on_slots(at, metal, 0.0)?;
+        let line = Placer { stackup, geometry, wavelength: f64::INFINITY, name: name.clone() }
+            .on_slots(at, metal, 0.0)?;
         if line.slots.len() < 2 {
             let cause = format!("{name} is on a slot line, which the wall of the box would short");
             return Err(misplaced(at, cause, "use kind = \"gap\" across the slot"));
         }
-        let ends = line.slots.iter().flat_map(|own| own.0.ends).flat_map(|end| [end, end + 2.0 * walls.longer_side() * outward(line.edge.ends).round()]);
-        feeds[metal].extend(Rect::around(ends).map(|own| Shape { cut: true, ..Shape::polygon(own.corners().into()) }));
+        let ends = line.slots.iter().flat_map(|own| own.0.ends).flat_map(|end| {
+            [end, end + 2.0 * walls.longer_side() * outward(line.edge.ends).round()]
+        });
+        feeds[metal].extend(
+            Rect::around(ends)
+                .map(|own| Shape { cut: true, ..Shape::polygon(own.corners().into()) }),
+        );
     }
     for (metal, cuts) in feeds.into_iter().enumerate().filter(|own| !own.1.is_empty()) {
-        let shapes = Vec::from_iter([Shape::merged(&within(&geometry.metals[metal], &walls.corners()))].into_iter().chain(cuts));
-        let region = merge(&shapes, geometry.tolerance).map_err(|error| root.whole.diagnostic(Code::InvalidGeometry, error.to_string(), ""))?;
-        geometry.drawn[metal] = geometry.within_walls(region, &DrawnShapes { is_plane: true, ..DrawnShapes::default() })?;
+        let shapes = Vec::from_iter(
+            [Shape::merged(&within(&geometry.metals[metal], &walls.corners()))]
+                .into_iter()
+                .chain(cuts),
+        );
+        let region = merge(&shapes, geometry.tolerance)
+            .map_err(|error| root.whole.diagnostic(Code::InvalidGeometry, error.to_string(), ""))?;
+        geometry.drawn[metal] = geometry
+            .within_walls(region, &DrawnShapes { is_plane: true, ..DrawnShapes::default() })?;
         geometry.metals[metal] = geometry.drawn[metal].rings.clone();
         let heights = stackup.metal(metal).heights;
         stackup.stack.planes.retain(|own| own.heights != heights);

@@ -49,6 +49,13 @@ impl Scope {
         Self { unit, parameters: BTreeMap::new() }
     }
 
+    pub fn define(&mut self, name: &str, value: f64) {
+        self.parameters.insert(
+            name.into(),
+            Parameter { quantity: Quantity::bare(value), used: Cell::new(false) },
+        );
+    }
+
     pub fn evaluate(&self, text: &str) -> Result<Quantity, Diagnostic> {
         self.value_of(&tokens(text, None)?)
     }
@@ -82,6 +89,10 @@ impl Scope {
             _ => None,
         }
     }
+}
+
+pub fn is_parameter_name(name: &str) -> bool {
+    is_identifier(name) && !is_reserved(name)
 }
 
 pub fn is_reserved(name: &str) -> bool {

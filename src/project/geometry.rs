@@ -32,8 +32,8 @@ pub struct Geometry {
     /// ends far outside all that is drawn.
     pub metals: Vec<Vec<Ring>>,
     /// The outline of each drawn dielectric, in the frame's coordinates.
- pub dielectrics: Vec<Vec<Ring>>,
- pub vias: Vec<Via>,
+    pub dielectrics: Vec<Vec<Ring>>,
+    pub vias: Vec<Via>,
     pub nets: Vec<NetLabel>,
     /// How many vias were drawn, before arrays were merged.
     pub drawn_vias: usize,
@@ -43,7 +43,13 @@ pub struct Geometry {
 
 impl Geometry {
     /// The metal layers alone. `vias::add` puts in the vias and the nets.
-    pub fn new(root: Field, drawing: &Drawing, stackup: &Stackup, walls: Option<Rect>) -> Read<Self> { let shapes = || drawing.metals.iter().flat_map(|drawn| &drawn.shapes);
+    pub fn new(
+        root: Field,
+        drawing: &Drawing,
+        stackup: &Stackup,
+        walls: Option<Rect>,
+    ) -> Read<Self> {
+        let shapes = || drawing.metals.iter().flat_map(|drawn| &drawn.shapes);
         let of_metal = |drawn: &DrawnShapes| match drawn.is_plane {
             true => drawn.shapes.iter().filter_map(Shape::bounds).reduce(Rect::union),
             false => Shape::metal_bounds(&drawn.shapes),
@@ -64,11 +70,14 @@ impl Geometry {
             return Err(explain(MergeError::NoArea { shape: 0 }, &[*first]));
         }
         let mut geometry = Self {
-            frame: Frame::of(shapes().filter(|_| walls.is_none())), walls,
+            frame: Frame::of(shapes().filter(|_| walls.is_none())),
+            walls,
             tolerance: (FRACTION_OF_LAYOUT * size).min(FRACTION_OF_CLEARANCE * stackup.clearance()),
             drawn: Vec::new(),
             metals: Vec::new(),
-            dielectrics: Vec::new(), vias: Vec::new(), nets: Vec::new(),
+            dielectrics: Vec::new(),
+            vias: Vec::new(),
+            nets: Vec::new(),
             drawn_vias: 0,
             merged_vias: Vec::new(),
         };
@@ -76,7 +85,9 @@ impl Geometry {
             if drawn.is_plane {
                 let inward = Rect::around(bounds.corners().map(|own| geometry.frame.inward(own)))
                     .unwrap_or_default();
-                let far = walls.map_or(inward, |own| own.union(inward)).grown(PLANE_MARGIN * size)
+                let far = walls
+                    .map_or(inward, |own| own.union(inward))
+                    .grown(PLANE_MARGIN * size)
                     .corners()
                     .map(|own| geometry.frame.outward(own));
                 let mut whole = drawn.clone();
@@ -139,7 +150,8 @@ impl Geometry {
             !(is_imported && matches!(defect.kind, DefectKind::Lean | DefectKind::Step))
         };
         self.warn_of(region.defects.iter().filter(matters), drawn);
-        Ok(region) }
+        Ok(region)
+    }
 
     /// `defects` are in the frame's coordinates.
     pub fn warn_of<'a>(&self, defects: impl IntoIterator<Item = &'a Defect>, drawn: &DrawnShapes) {

@@ -101,7 +101,7 @@ pub const PROJECT: Keys = Keys {
         key("sweep", Table(&SWEEP), "A range of frequencies, a list, or both.").required(),
         key("stack", Table(&STACK), "The metals and the dielectrics.").required(),
         key("box", Table(&BOX), "Perfect side walls through the whole stack."),
-key("import", List(&Table(&IMPORT), 0), "Layout files. They come before the shapes."),
+        key("import", List(&Table(&IMPORT), 0), "Layout files. They come before the shapes."),
         key("shape", List(&Table(&SHAPE), 0), "Metal, merged in file order."),
         key("via", List(&Table(&VIA), 0), "Solid vias, which join every metal that they touch."),
         key("wire", List(&Table(&WIRE), 0), "Round wires, such as bond wires."),
@@ -146,7 +146,11 @@ pub const DIELECTRIC: Keys = Keys {
         key("dielectric", Text, "A label, which may repeat.").required(),
         READY_DIELECTRIC,
         key("thickness", Number, "The clear distance between its neighbours."),
- key("drawn", Flag, "It lies only where shapes or imports on its label put it, and air is elsewhere."),
+        key(
+            "drawn",
+            Flag,
+            "It lies only where shapes or imports on its label put it, and air is elsewhere.",
+        ),
         ER,
         ER_Z,
         LOSS_TANGENT,
@@ -181,7 +185,7 @@ pub const METAL: Keys = Keys {
             "A via that meets this metal from above ends on it, as on a capacitor's plate.",
         ),
         key("sheet", Flag, "It is one sheet of no height, whose `thickness` sets only its loss."),
- key("plane", Flag, "The metal is endless and grounded, and shapes with `cut` open it."),
+        key("plane", Flag, "The metal is endless and grounded, and shapes with `cut` open it."),
         MATERIAL,
         key("thickness", Number, "The default is zero."),
         key("conductivity", Number, "In S/m. It needs `thickness`. The default is perfect."),
@@ -196,8 +200,17 @@ pub const METAL: Keys = Keys {
         key("sheet_inductance", Text, "A film's inductance per square, such as \"10 pH\"."),
     ],
 };
-const BOUNDARY: Form = Either(&[Word(words::<Side>), Table(&HALF_SPACE), Table(&LOSSY_GROUND), Table(&COVER)]);
-pub const COVER: Keys = table("a resistive cover", &[key("sheet_resistance", Number, "In ohms per square. With 376.73 it absorbs like free space.").required()]);
+const BOUNDARY: Form =
+    Either(&[Word(words::<Side>), Table(&HALF_SPACE), Table(&LOSSY_GROUND), Table(&COVER)]);
+pub const COVER: Keys = table(
+    "a resistive cover",
+    &[key(
+        "sheet_resistance",
+        Number,
+        "In ohms per square. With 376.73 it absorbs like free space.",
+    )
+    .required()],
+);
 pub const HALF_SPACE: Keys = table(
     "a half-space",
     &[
@@ -219,7 +232,7 @@ pub const LOSSY_GROUND: Keys = Keys {
         key("roughness", Number, "The rms height of its surface."),
         ROUGHNESS_MODEL,
         ER.need(Need::Suggested),
- key("sheet_resistance", Number, "A resistive cover's.").need(Need::Suggested),
+        key("sheet_resistance", Number, "A resistive cover's.").need(Need::Suggested),
     ],
 };
 const ER: Key = key("er", Number, "The relative permittivity.");
@@ -285,7 +298,11 @@ pub const WIRE: Keys = table(
         CONDUCTIVITY,
     ],
 );
-const LAYER: Key = key("layer", Text, "The metal's name, or for a shape that of a drawn dielectric. Optional where the stack has one metal.");
+const LAYER: Key = key(
+    "layer",
+    Text,
+    "The metal's name, or for a shape that of a drawn dielectric. Optional where the stack has one metal.",
+);
 const FROM: Key = key("from", Text, "A metal, or the plane \"below\" or \"above\".").required();
 const TO: Key = key("to", Text, "The via's other end.").required();
 const A_RECTANGLE: Key = outline("rectangle", Table(&RECTANGLE), "A rectangle along the axes.");

@@ -37,7 +37,10 @@ pub(crate) use ready::laminate;
 pub(crate) use stack::{StackEntry, Substance};
 pub(crate) use wires::axis_length;
 #[cfg(feature = "cli")]
-pub(crate) use {document::read_up_to, expression::Scope};
+pub(crate) use {
+    document::read_up_to,
+    expression::{Scope, is_parameter_name},
+};
 
 use crate::diagnostic::{Code, Diagnostic, Source, Span, suggest};
 use crate::error::Error;
@@ -68,7 +71,7 @@ pub struct Project {
     pub(crate) options: Options,
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) stack_span: Span,
- pub(crate) box_span: Span,
+    pub(crate) box_span: Span,
     /// The place of the key that most decides the size of the cells.
     pub(crate) sizing_span: Span,
 }
@@ -126,7 +129,7 @@ impl Project {
         drawing.read(root, &stackup)?;
         let mut geometry = geometry::Geometry::new(root.whole, &drawing, &stackup, walls)?;
         dielectrics::read(&mut geometry, &drawing, &stackup)?;
- enclosure::draw_fed_planes(root, &mut stackup, &mut geometry)?;
+        enclosure::draw_fed_planes(root, &mut stackup, &mut geometry)?;
         stackup.lay_coatings()?;
         let wavelength = SPEED_OF_LIGHT / (top * stackup.stack.densest_er().sqrt());
         (0..geometry.metals.len())
@@ -156,7 +159,10 @@ impl Project {
             mesh,
             options,
             warnings,
-            box_span: root.get("box").map_or(stack_span.clone(), Field::span), stack_span, sizing_span })
+            box_span: root.get("box").map_or(stack_span.clone(), Field::span),
+            stack_span,
+            sizing_span,
+        })
     }
 
     pub(crate) fn drawn_dielectrics(&self) -> Vec<planarem_mom::DrawnDielectric> {

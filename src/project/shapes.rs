@@ -60,8 +60,8 @@ pub struct Drawing<'a> {
     /// The shapes of each metal.
     pub metals: Vec<DrawnShapes<'a>>,
     /// Those of each drawn dielectric.
- pub dielectrics: Vec<DrawnShapes<'a>>,
- pub vias: Vec<(ViaKind, DrawnShapes<'a>)>,
+    pub dielectrics: Vec<DrawnShapes<'a>>,
+    pub vias: Vec<(ViaKind, DrawnShapes<'a>)>,
     /// Where an import has opened a plane.
     pub crops: Vec<(usize, Rect, Field<'a>)>,
     pub allowance: Allowance,
@@ -73,7 +73,8 @@ impl<'a> Drawing<'a> {
             metals: (0..stackup.metals().count())
                 .map(|own| DrawnShapes { is_plane: stackup.is_plane(own), ..<_>::default() })
                 .collect(),
-            dielectrics: stackup.drawn().map(|_| DrawnShapes::default()).collect(), crops: Vec::new(),
+            dielectrics: stackup.drawn().map(|_| DrawnShapes::default()).collect(),
+            crops: Vec::new(),
             vias: Vec::new(),
             allowance: Allowance { shapes: limits::SHAPES, vertices: limits::VERTICES },
         }
@@ -95,7 +96,8 @@ impl<'a> Drawing<'a> {
                 Some(own) => &mut self.dielectrics[own],
                 None => &mut self.metals[stackup.layer(table)?],
             };
-            if let Some((field, shape)) = shape_with_copies(table, &mut self.allowance)? { shapes.push(field, shape);
+            if let Some((field, shape)) = shape_with_copies(table, &mut self.allowance)? {
+                shapes.push(field, shape);
             }
         }
         for entry in root.entries("via", limits::SHAPES)? {

@@ -29,9 +29,9 @@ pub struct StackEntry {
     pub heights: [f64; 2],
     pub substance: Substance,
     pub stops_vias: bool,
- pub lies_below: bool,
- /// A dielectric that lies only where it is drawn.
- pub is_drawn: bool,
+    pub lies_below: bool,
+    /// A dielectric that lies only where it is drawn.
+    pub is_drawn: bool,
     pub span: Span,
 }
 
@@ -207,8 +207,17 @@ impl Stackup {
     pub fn drawn_named(&self, field: Field) -> Read<Option<usize>> {
         let name = field.text()?;
         let found = self.drawn().position(|own| own.name == name);
-        if found.is_none() && self.names().all(|own| own != name) && self.entries.iter().any(|own| own.name == name && matches!(own.substance, Substance::Dielectric(_))) {
-            return Err(field.error(format!("the dielectric {name:?} is endless, and the stack has no metal named so"), "give it `drawn = true` to draw its outline"));
+        if found.is_none()
+            && self.names().all(|own| own != name)
+            && self
+                .entries
+                .iter()
+                .any(|own| own.name == name && matches!(own.substance, Substance::Dielectric(_)))
+        {
+            return Err(field.error(
+                format!("the dielectric {name:?} is endless, and the stack has no metal named so"),
+                "give it `drawn = true` to draw its outline",
+            ));
         }
         Ok(found)
     }
@@ -290,7 +299,8 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
 
     // From the top, each with its name, its thickness and the medium at its height.
     let mut read: Vec<(Field, f64, Substance, Dielectric)> = Vec::new();
-    let (mut planes, mut stopping, mut hanging, mut drawn) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut planes, mut stopping, mut hanging, mut drawn) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     // Each with the place in `read` of the metal that it lies on.
     let mut coatings: Vec<(usize, Field, f64, Substance)> = Vec::new();
     for entry in listed {
@@ -298,7 +308,11 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
         if let Some(name) = entry.get("metal") {
             let entry = entry.checked(&METAL)?;
             let (thickness, material) = materials::metal(entry)?;
-            let thickness = if entry.optional("sheet", Field::flag)?.unwrap_or(false) { 0.0 } else { thickness };
+            let thickness = if entry.optional("sheet", Field::flag)?.unwrap_or(false) {
+                0.0
+            } else {
+                thickness
+            };
             planes.extend(
                 entry.optional("plane", Field::flag)?.unwrap_or(false).then(|| name.as_text()),
             );
@@ -328,8 +342,10 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
             let field = entry.required("thickness", "0.8")?;
             let thickness = materials::thickness(field, "dielectric", [1e-9, 30e-3])?;
             let medium = materials::medium(entry)?;
-            drawn.extend(entry.optional("drawn", Field::flag)?.unwrap_or(false).then_some(read.len()));
- read.push((label, thickness, Substance::Dielectric(medium), medium));
+            drawn.extend(
+                entry.optional("drawn", Field::flag)?.unwrap_or(false).then_some(read.len()),
+            );
+            read.push((label, thickness, Substance::Dielectric(medium), medium));
         } else if let Some(label) = entry.get("coating") {
             let entry = entry.checked(&COATING)?;
             let thickness = materials::thickness(
@@ -360,8 +376,15 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
     }
 
     for &place in &drawn {
-        let (label, remedy) = (read[place].0, "shapes name a drawn dielectric by it: give this one a label of its own");
-        label.require(read.iter().filter(|own| own.0.as_text() == label.as_text()).count() == 1, "unique", remedy)?;
+        let (label, remedy) = (
+            read[place].0,
+            "shapes name a drawn dielectric by it: give this one a label of its own",
+        );
+        label.require(
+            read.iter().filter(|own| own.0.as_text() == label.as_text()).count() == 1,
+            "unique",
+            remedy,
+        )?;
     }
     let is_on_metal = |place: usize| {
         read.get(place).is_some_and(|own| matches!(own.2, Substance::Metal(_)))
@@ -388,7 +411,9 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
             name,
             heights,
             substance,
-            stops_vias: stopping.contains(&span), is_drawn: drawn.contains(&place), lies_below: hanging.contains(&place),
+            stops_vias: stopping.contains(&span),
+            is_drawn: drawn.contains(&place),
+            lies_below: hanging.contains(&place),
             span,
         });
         for &(_, label, thickness, substance) in coatings.iter().rev().filter(|own| own.0 == place)
@@ -397,7 +422,9 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
                 name: label.text()?.into(),
                 heights: [0.0, thickness],
                 substance,
-                stops_vias: false, is_drawn: false, lies_below: false,
+                stops_vias: false,
+                is_drawn: false,
+                lies_below: false,
                 span: label.span(),
             });
         }
@@ -438,7 +465,11 @@ fn boundary(field: Field) -> Read<Boundary> {
     if let Some(field) = table.get("sheet_resistance") {
         table.checked(&COVER)?;
         let ohms = field.not_negative(Dimension::RESISTANCE, "376.73")?;
-        field.require(ohms <= MOST_COVER_OHMS, "at most 10 kohm", "for an open side, write \"open\"")?;
+        field.require(
+            ohms <= MOST_COVER_OHMS,
+            "at most 10 kohm",
+            "for an open side, write \"open\"",
+        )?;
         return Ok(if ohms == 0.0 { Boundary::Ground } else { Boundary::Cover(ohms) });
     }
     let table = table.checked(&LOSSY_GROUND)?;

@@ -117,8 +117,10 @@ impl Layout<'_> {
             self.looped(table, radius)?
         };
         points.dedup_by(|a, b| apart(*a, *b) < 0.1 * radius);
-        points.iter().try_for_each(|own| self.geometry.require_inside(path, "this wire", own.0, radius))?;
-let length = axis_length(&points);
+        points
+            .iter()
+            .try_for_each(|own| self.geometry.require_inside(path, "this wire", own.0, radius))?;
+        let length = axis_length(&points);
         path.require(
             length >= 2.0 * radius,
             "at least as long as the wire is thick",

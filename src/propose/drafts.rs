@@ -34,7 +34,7 @@ pub struct Drafts<'a> {
 }
 
 /// The warnings of `check`.
-fn check(text: &str) -> Result<Vec<Diagnostic>, Error> {
+pub fn check(text: &str) -> Result<Vec<Diagnostic>, Error> {
     let project: Project = text.parse()?;
     Ok(Plan::new(&project, &Options::default().device(Device::Cpu))?.warnings())
 }

@@ -16,6 +16,7 @@ mod nets;
 mod planes;
 mod ports;
 mod pours;
+mod sonnet;
 mod stackup;
 mod template;
 mod terminals;
@@ -26,7 +27,7 @@ pub use template::Template;
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::error::Error;
-use crate::layout_file::{crop_window, digits, unit_for};
+use crate::layout_file::{crop_window, digits, import_error, unit_for};
 use crate::options::from_word;
 use crate::project::Process;
 use crate::units::Unit;
@@ -65,6 +66,7 @@ pub struct Proposer {
     pub(crate) ports: Vec<String>,
     pub(crate) nested: Option<String>,
     pub(crate) digits: Option<String>,
+    pub(crate) snaps: bool,
 }
 
 /// What was guessed, changed or left out.
@@ -97,13 +99,26 @@ impl Proposal {
 }
 
 impl Proposer {
-    /// Starts from GDSII, Gerber, Gerber job, Excellon, DXF or KiCad board files. Among several
+    /// Starts from GDSII, Gerber, Gerber job, Excellon, DXF or KiCad board files, or from one Sonnet project. Among several
     /// files, one that is no layout is left out.
     pub fn new(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let files = files.into_iter().map(|file| file.as_ref().into()).collect();
         let (folder, stack, cell, nets, units, crop, circuit, ports, nested, digits) =
             Default::default();
-        Self { files, folder, stack, cell, nets, units, crop, circuit, ports, nested, digits }
+        Self {
+            files,
+            folder,
+            stack,
+            cell,
+            nets,
+            units,
+            crop,
+            circuit,
+            ports,
+            nested,
+            digits,
+            snaps: false,
+        }
     }
 
     /// Sets where the project will be saved, since it names its files relative to that folder.
@@ -158,6 +173,11 @@ impl Proposer {
     /// Sets the digits before and after the point of a drill file that leaves that out, such as `"3:3"`.
     pub fn digits(self, format: impl Into<String>) -> Self {
         Self { digits: Some(format.into()), ..self }
+    }
+
+    /// Moves the vertices of a Sonnet project to its grid, as Sonnet does when it solves.
+    pub fn snap(self, snaps: bool) -> Self {
+        Self { snaps, ..self }
     }
 
     /// Reads the layout files. Writes no file, and prints nothing.
@@ -237,7 +257,41 @@ impl Proposer {
         chip.map(|_| Some(process)).ok_or_else(misplaced)
     }
 
+    /// That of a Sonnet project, if the files are one.
+    fn converted(&self) -> Result<Option<Proposal>, Diagnostic> {
+        let is_sonnet =
+            |file: &&PathBuf| file.extension().is_some_and(|own| own.eq_ignore_ascii_case("son"));
+        let refused = |cause| {
+            Err(Diagnostic::new(
+                Code::InvalidOption,
+                cause,
+                "give one .son file, and no flag but --snap",
+            ))
+        };
+        let Some(file) = self.files.iter().find(is_sonnet) else {
+            return if self.snaps {
+                refused("only a Sonnet project has a grid to snap to")
+            } else {
+                Ok(None)
+            };
+        };
+        let has_choice = [&self.stack, &self.cell, &self.units, &self.nested, &self.digits]
+            .iter()
+            .any(|own| own.is_some())
+            || self.nets.is_some()
+            || self.circuit.is_some()
+            || self.crop.is_some();
+        if self.files.len() > 1 || has_choice || !self.ports.is_empty() {
+            return refused("a Sonnet project is whole, with its stack and its ports");
+        }
+        let bytes = planarem_import::load(file).map_err(import_error)?;
+        sonnet::propose(file, &bytes, self.snaps, &self.folder).map(Some)
+    }
+
     pub(crate) fn proposal(&self) -> Result<Proposal, Diagnostic> {
+        if let Some(proposal) = self.converted()? {
+            return Ok(proposal);
+        }
         let ((options, file_unit), mut notes) = (self.options()?, Notes::default());
         let mut files = files::read_all(&self.files, &options, &mut notes)?;
         let process = self.process(&files, &mut notes)?;

@@ -1,9 +1,10 @@
 //! Writes the project that was proposed.
 
+use super::Notes;
 use super::design::{Design, Origin};
 use super::files::File;
 use crate::diagnostic::Diagnostic;
-use crate::units::figures;
+use crate::units::{Unit, figures};
 use planarem_geometry::{Rect, Vector};
 use planarem_import::Format;
 use std::ops::Range;
@@ -14,6 +15,17 @@ const MOST_CORNERS: usize = 40;
 
 pub fn quoted(text: &str) -> String {
     serde_json::to_string(text).expect("text is valid JSON").replace('\x7f', "\\u007f")
+}
+
+/// The notes as comments, and the unit.
+pub fn heading(notes: &Notes, unit: Unit) -> String {
+    let comment =
+        |note: &Diagnostic| format!("# - {}\n", note.to_string().replace(char::is_control, " "));
+    format!(
+        "# Proposed by `planarem new`:\n{}units = {}\n",
+        String::from_iter(notes.0.iter().map(comment)),
+        quoted(unit.name)
+    )
 }
 
 pub struct ProjectText<'a> {
@@ -32,14 +44,11 @@ impl ProjectText<'_> {
     /// `folder` is where it will be saved.
     pub fn text(&self, folder: &Path) -> String {
         let design = self.design;
-        let comment = |note: &Diagnostic| {
-            format!("# - {}\n", note.to_string().replace(char::is_control, " "))
-        };
-        let comments = String::from_iter(design.notes.0.iter().map(comment));
+
         let stop = if design.process.is_some_and(|own| own.gaps.is_none()) { 30 } else { 6 };
-        let units = quoted(design.unit.name);
+
         let mut tables = vec![
-            format!("# Proposed by `planarem new`:\n{comments}units = {units}\n"),
+            heading(&design.notes, design.unit),
             format!("[sweep]\nstart = \"0.1 GHz\"\nstop = \"{stop} GHz\"\n"),
             format!("[stack]\n{}", self.stack),
         ];
@@ -150,7 +159,7 @@ impl ProjectText<'_> {
 }
 
 /// A file's path from the project's folder, so that the two can be moved together.
-fn relative(file: &Path, saved_in: &Path) -> String {
+pub fn relative(file: &Path, saved_in: &Path) -> String {
     let is_beside = saved_in.as_os_str().is_empty() && file.is_relative();
     let relative = || {
         let folder = |folder: &Path| Path::new(".").join(folder).canonicalize().ok();

@@ -103,11 +103,22 @@ impl<'a> Plan<'a> {
 
     /// The warnings about the mesh and the feeds.
     pub fn warnings(&self) -> Vec<Diagnostic> {
-        let is_overruled = self.model().needs_dense() && matches!(self.options.solver, Some(Solver::Fast | Solver::Sparse));
+        let is_overruled = self.model().needs_dense()
+            && matches!(self.options.solver, Some(Solver::Fast | Solver::Sparse));
         let overruled = is_overruled.then(|| {
-            Diagnostic::new(Code::DenseOnly, "only the dense solver holds a box or a drawn dielectric, so that is used", "the result is as good").at(self.project.box_span.clone())
+            Diagnostic::new(
+                Code::DenseOnly,
+                "only the dense solver holds a box or a drawn dielectric, so that is used",
+                "the result is as good",
+            )
+            .at(self.project.box_span.clone())
         });
-        self.model().warnings.iter().map(|warning| self.project.placed(warning.clone())).chain(overruled).collect()
+        self.model()
+            .warnings
+            .iter()
+            .map(|warning| self.project.placed(warning.clone()))
+            .chain(overruled)
+            .collect()
     }
 
     pub fn simplified(&self) -> Vec<Simplified> {
@@ -217,8 +228,8 @@ impl<'a> Plan<'a> {
         };
         let ways = [
             (fills_matrix && !self.model().needs_dense(), "use --solver fast"),
-(self.model().enclosure.is_some(), "leave out [box], which needs the dense solver"),
- (self.model().dielectrics.unknowns > 0, "make the drawn dielectrics endless"),
+            (self.model().enclosure.is_some(), "leave out [box], which needs the dense solver"),
+            (self.model().dielectrics.unknowns > 0, "make the drawn dielectrics endless"),
             (keys.is_as_drawn, "take out `simplify = false`"),
             (!crop.is_empty(), &crop),
             (is_uniform, "raise `cell`"),
@@ -261,7 +272,9 @@ impl Project {
             stack: self.stackup.stack.clone(),
             metals: metals.collect(),
             vias: self.geometry.vias.clone(),
-            wires: self.wires.clone(), walls: self.geometry.walls, drawn: self.drawn_dielectrics(),
+            wires: self.wires.clone(),
+            walls: self.geometry.walls,
+            drawn: self.drawn_dielectrics(),
             nets: self.geometry.nets.clone(),
             ports: self.connections.places.clone(),
         }
@@ -273,7 +286,8 @@ impl Project {
         Diagnostic::new(code, cause, remedy).at(place.map(|place| match place {
             Place::Port(port) => self.connections.spans[port].clone(),
             Place::Metal(metal) => self.stackup.metal(metal).span.clone(),
-            Place::Stack => self.stack_span.clone(), Place::Box => self.box_span.clone(),
+            Place::Stack => self.stack_span.clone(),
+            Place::Box => self.box_span.clone(),
             Place::Mesh => self.sizing_span.clone(),
         }))
     }

@@ -123,6 +123,8 @@ pub enum Code {
     DrillsMoved,
     LayerLeftOut,
     FileLeftOut,
+    NotCarriedOver,
+    CarriedOverChanged,
 }
 
 impl Code {

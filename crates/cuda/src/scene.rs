@@ -5,11 +5,11 @@ use crate::queue::{Kernel, Queue, Shape, arguments};
 use bytemuck::{Pod, Zeroable};
 use planarem_green::{RadialGrid, STENCIL};
 use planarem_linalg::DeviceResult;
-use planarem_mom::{Basis, Discretisation};
 use planarem_mom::integrals::{
     Cell, Class, FIRST_MOMENT_WEIGHT, HalfRooftop, Interval, KernelTable, Moments, NEAR_RANGE,
     Neighbour, NodeWeights, Reach,
 };
+use planarem_mom::{Basis, Discretisation};
 use std::sync::Arc;
 
 /// What serves every frequency, and every stream.
@@ -41,7 +41,8 @@ pub struct Scene {
     inverse_unit: f64,
     near_range: f64,
     first_moment_weight: f64,
-    nodes: usize, profile_pairs: usize,
+    nodes: usize,
+    profile_pairs: usize,
     /// Beyond this the kernels are zero.
     reach: f64,
     /// The number of the first function as a source.
@@ -98,7 +99,12 @@ impl Scene {
     }
 
     /// With other functions on the same cells.
-    pub fn with_basis(self, starts: &Array<u32>, halves: &Array<HalfRooftop>, first_source: usize) -> Self {
+    pub fn with_basis(
+        self,
+        starts: &Array<u32>,
+        halves: &Array<HalfRooftop>,
+        first_source: usize,
+    ) -> Self {
         Self { function_starts: starts.start, halves: halves.start, first_source, ..self }
     }
 }
@@ -106,7 +112,11 @@ impl Scene {
 impl Geometry {
     pub fn new(queue: &Queue, host: &Arc<Discretisation>) -> DeviceResult<Self> {
         let basis = &host.model.basis;
-        let both = host.model.enclosure.as_ref().map(|_| Basis::joined(host.cells.len(), [basis, &host.as_sources(basis)]));
+        let both = host
+            .model
+            .enclosure
+            .as_ref()
+            .map(|_| Basis::joined(host.cells.len(), [basis, &host.as_sources(basis)]));
         let (function_starts, halves) = both.as_ref().unwrap_or(basis).compressed();
 
         let geometry = Self {
@@ -133,7 +143,9 @@ impl Geometry {
             neighbour_starts: self.neighbour_starts.start,
             neighbours: self.neighbours.start,
             near_moments,
-            near_range: NEAR_RANGE, reach: self.host.reach(), first_source: self.function_starts.len - 1 - self.host.model.unknowns(),
+            near_range: NEAR_RANGE,
+            reach: self.host.reach(),
+            first_source: self.function_starts.len - 1 - self.host.model.unknowns(),
             first_moment_weight: FIRST_MOMENT_WEIGHT,
             ..Scene::of_tables(
                 &self.host.grid,

@@ -50,12 +50,19 @@ impl RadialGrid {
         profiles: &[ZProfile],
         finest: f64,
         top_frequency: f64,
-        reach: f64, ) -> Self {
+        reach: f64,
+    ) -> Self {
         Self::with_window(stack, profiles, finest, top_frequency, [reach, f64::INFINITY])
     }
 
     /// For kernels that a `window` of that length ends.
-    pub fn with_window(stack: &Stack, profiles: &[ZProfile], finest: f64, top_frequency: f64, [reach, window]: [f64; 2]) -> Self {
+    pub fn with_window(
+        stack: &Stack,
+        profiles: &[ZProfile],
+        finest: f64,
+        top_frequency: f64,
+        [reach, window]: [f64; 2],
+    ) -> Self {
         let widest = PHASE_STEP / (vacuum_wavenumber(top_frequency) * stack.densest_er().sqrt());
         let (widest, finest) = (widest.min(window / WINDOW_STEPS), finest.min(window / 4.0));
         let finest = finest.min(finest_in_planes(stack, profiles, top_frequency));
@@ -68,7 +75,8 @@ impl RadialGrid {
             let start = span - unit;
             let widest =
                 regions.iter().map(|own| evanescent_step(&own.stack, start)).fold(widest, f64::min);
-            let count = (f64::from(start < window) * span / widest).max(LEAST_INTERVALS_PER_OCTAVE).ceil();
+            let count =
+                (f64::from(start < window) * span / widest).max(LEAST_INTERVALS_PER_OCTAVE).ceil();
             let scale = count / span;
             octaves.push(Octave { scale, offset: (nodes.len() - 1) as f64 - start * scale });
             let margin = (STENCIL / 2) as f64 / scale;
@@ -82,7 +90,8 @@ impl RadialGrid {
 
     /// Its first nodes, up to a stencil past `reach`.
     pub(crate) fn up_to(&self, reach: f64) -> Self {
-        let count = (self.nodes.partition_point(|&node| node < reach) + STENCIL).min(self.nodes.len());
+        let count =
+            (self.nodes.partition_point(|&node| node < reach) + STENCIL).min(self.nodes.len());
         let nodes = self.nodes[..count].to_vec();
         let cardinals = (0..count - 1).map(|i| cardinal_polynomials(&nodes, i)).collect();
         Self { nodes, cardinals, ..self.clone() }

@@ -25,7 +25,12 @@ fn pair_number([lower, upper]: [usize; 2]) -> usize {
 }
 
 /// Adds `share` of some kernels, whose last two change places if the pair `is_swapped`.
-fn add<const N: usize>(sums: &mut Vec<[Complex64; N]>, kernels: &[[Complex64; N]], share: f64, is_swapped: bool) {
+fn add<const N: usize>(
+    sums: &mut Vec<[Complex64; N]>,
+    kernels: &[[Complex64; N]],
+    share: f64,
+    is_swapped: bool,
+) {
     sums.resize(sums.len().max(kernels.len()), [Complex64::ZERO; N]);
     for (sum, &(mut own)) in zip(sums, kernels) {
         if is_swapped {
@@ -42,7 +47,9 @@ impl Merging {
         cuts.extend(stack.faces());
         cuts.sort_by(f64::total_cmp);
         cuts.dedup_by(|a, b| *a - *b <= slack);
-        let is_within = |part: &ZProfile, whole: &ZProfile| whole.low < part.low.midpoint(part.high) && part.low.midpoint(part.high) < whole.high;
+        let is_within = |part: &ZProfile, whole: &ZProfile| {
+            whole.low < part.low.midpoint(part.high) && part.low.midpoint(part.high) < whole.high
+        };
         let segments = cuts.windows(2).map(|ends| ZProfile::segment([ends[0], ends[1]]));
         let segments = segments.filter(|part| profiles.iter().any(|own| is_within(part, own)));
         let mut parts = Vec::from_iter(profiles.iter().filter(is_sheet).copied().chain(segments));
@@ -50,12 +57,16 @@ impl Merging {
         let of_profile = |whole: &ZProfile| -> Vec<_> {
             let share = |(number, part): (usize, &ZProfile)| match is_sheet(&whole) {
                 true => (part == whole).then_some((number, 1.0)),
-                false => (!is_sheet(&part) && is_within(part, whole)).then(|| (number, part.thickness() / whole.thickness())),
+                false => (!is_sheet(&part) && is_within(part, whole))
+                    .then(|| (number, part.thickness() / whole.thickness())),
             };
             parts.iter().enumerate().filter_map(share).collect()
         };
         let shares = Vec::from_iter(profiles.iter().map(of_profile));
-        let is_idle = shares.iter().enumerate().all(|(number, own)| matches!(own[..], [(part, _)] if part == number));
+        let is_idle = shares
+            .iter()
+            .enumerate()
+            .all(|(number, own)| matches!(own[..], [(part, _)] if part == number));
         Self { parts: if is_idle { profiles.to_vec() } else { parts }, shares, is_idle }
     }
 
@@ -72,7 +83,11 @@ impl Merging {
 
     /// The pairs of parts that make up a pair, each with its share, and with whether it lies the other way up.
     fn terms(&self, [first, second]: [usize; 2]) -> impl Iterator<Item = (usize, f64, bool)> + '_ {
-        self.shares[first].iter().flat_map(move |&(a, own)| self.shares[second].iter().map(move |&(b, other)| (pair_number([a.min(b), a.max(b)]), own * other, a > b)))
+        self.shares[first].iter().flat_map(move |&(a, own)| {
+            self.shares[second]
+                .iter()
+                .map(move |&(b, other)| (pair_number([a.min(b), a.max(b)]), own * other, a > b))
+        })
     }
 
     /// From those of the parts.
@@ -89,7 +104,11 @@ impl Merging {
             }
             sum
         };
-        Vec::from_iter(profile_pairs(self.shares.len())).par_iter().with_min_len(16).map(of_pair).collect()
+        Vec::from_iter(profile_pairs(self.shares.len()))
+            .par_iter()
+            .with_min_len(16)
+            .map(of_pair)
+            .collect()
     }
 
     /// By pair, from those of the parts.
@@ -99,7 +118,9 @@ impl Merging {
         }
         let of_pair = |pair| {
             let mut sum = Vec::new();
-            self.terms(pair).for_each(|(number, share, is_swapped)| add(&mut sum, &of_parts[number..=number], share, is_swapped));
+            self.terms(pair).for_each(|(number, share, is_swapped)| {
+                add(&mut sum, &of_parts[number..=number], share, is_swapped)
+            });
             sum[0]
         };
         profile_pairs(self.shares.len()).map(of_pair).collect()
@@ -108,8 +129,14 @@ impl Merging {
     /// From those on the parts.
     pub fn fields(&self, on_parts: &[MeanField]) -> Vec<MeanField> {
         let mean = |shares: &Vec<(usize, f64)>| {
-            let of = |part: fn(&MeanField) -> Complex64| shares.iter().map(|&(own, share)| share * part(&on_parts[own])).sum();
-            MeanField { te: of(|own| own.te), tm: of(|own| own.tm), tm_vertical: of(|own| own.tm_vertical) }
+            let of = |part: fn(&MeanField) -> Complex64| {
+                shares.iter().map(|&(own, share)| share * part(&on_parts[own])).sum()
+            };
+            MeanField {
+                te: of(|own| own.te),
+                tm: of(|own| own.tm),
+                tm_vertical: of(|own| own.tm_vertical),
+            }
         };
         self.shares.iter().map(mean).collect()
     }

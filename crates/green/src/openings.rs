@@ -79,7 +79,8 @@ impl ClosedForms {
         let plane = lines.plane_at(lower).filter(|own| upper <= own.faces[1])?;
         let (flows, thickness) = (pair.map(|own| lines.flows[own]), plane.thickness);
         let is_within = |flow: Flow| thickness > 0.0 && flows == [flow; 2];
-        let (square, is_string) = (MAGNETIC_OHMS.powi(2), flows[1] == Flow::String && is_crossed(lines, pair));
+        let (square, is_string) =
+            (MAGNETIC_OHMS.powi(2), flows[1] == Flow::String && is_crossed(lines, pair));
         Some(Self {
             string: f64::from(is_string) * MAGNETIC_OHMS / lines.k0,
             filling: is_within(Flow::Opening).then(|| {

@@ -111,13 +111,26 @@ pub fn guided_waves(
 
 /// The frequencies within `band` at which a stack with no plane guides a wave of one `wavenumber`, rising and
 /// without its losses. Each comes with its order along z, from 0.
-pub fn standing_waves(stack: &Stack, wavenumber: f64, polarisation: Polarisation, [low, high]: [f64; 2]) -> Vec<(usize, f64)> {
+pub fn standing_waves(
+    stack: &Stack,
+    wavenumber: f64,
+    polarisation: Polarisation,
+    [low, high]: [f64; 2],
+) -> Vec<(usize, f64)> {
     let in_vacuum = wavenumber / vacuum_wavenumber(1.0);
     // Causal media are denser at low frequencies.
-    let (low, high) = (low.max(0.5 * in_vacuum / stack.densest_er().sqrt()), high.min(in_vacuum / densest_half_space(stack).sqrt() * (1.0 - 1e-9)));
+    let (low, high) = (
+        low.max(0.5 * in_vacuum / stack.densest_er().sqrt()),
+        high.min(in_vacuum / densest_half_space(stack).sqrt() * (1.0 - 1e-9)),
+    );
     let phase = |frequency: f64| {
         let stack = stack.without_dielectric_loss(frequency);
-        excess_phase(&stack, vacuum_wavenumber(frequency), polarisation, (in_vacuum / frequency).powi(2))
+        excess_phase(
+            &stack,
+            vacuum_wavenumber(frequency),
+            polarisation,
+            (in_vacuum / frequency).powi(2),
+        )
     };
     if low >= high {
         return Vec::new();

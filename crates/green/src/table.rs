@@ -29,7 +29,10 @@ pub struct PairTable {
 impl PairTable {
     /// Each value with the same of `other`.
     pub fn combined(&self, other: &Self, both: impl Fn(Complex64, Complex64) -> Complex64) -> Self {
-        fn each<const N: usize>(lists: [&[[Complex64; N]]; 2], both: impl Fn(Complex64, Complex64) -> Complex64) -> Vec<[Complex64; N]> {
+        fn each<const N: usize>(
+            lists: [&[[Complex64; N]]; 2],
+            both: impl Fn(Complex64, Complex64) -> Complex64,
+        ) -> Vec<[Complex64; N]> {
             zip(lists[0], lists[1]).map(|(a, b)| from_fn(|i| both(a[i], b[i]))).collect()
         }
         Self {
@@ -108,7 +111,8 @@ fn integrated(
         let horizontal = take_columns(limit, &rows, &mut next);
         let vertical = kernels::has_vertical(lines, pair)
             .then(|| take_columns([Complex64::ZERO; 3], &rows, &mut next));
-        let mut table = PairTable { horizontal, vertical: vertical.unwrap_or_default(), modal: Vec::new() };
+        let mut table =
+            PairTable { horizontal, vertical: vertical.unwrap_or_default(), modal: Vec::new() };
         if kernels::is_crossed(lines, pair) {
             openings::integrate_outward(grid, &mut table.vertical);
         }

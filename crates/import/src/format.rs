@@ -19,7 +19,8 @@ pub enum Format {
 }
 
 /// How files that are not read begin, what they are, and the remedy.
-const FOREIGN: [(&[u8], &str, &str); 7] = [
+const FOREIGN: [(&[u8], &str, &str); 8] = [
+    (b"FTYP SON", "a Sonnet project", "give it alone to `planarem new`"),
     (b"%SEMI-OASIS", "an OASIS file", "save it as GDSII"),
     (b"\x1f\x8b", "a gzip archive", "unpack it first"),
     (b"PK\x03\x04", "a zip archive", "unpack it first"),

@@ -1,6 +1,6 @@
-//! Internal to planarem: readers of GDSII, Gerber, Excellon, DXF and KiCad files.
+//! Internal to planarem: readers of GDSII, Gerber, Excellon, DXF, KiCad and Sonnet files.
 //!
-//! [`read`] turns any of them into a [`Layout`], in metres and with y up. The geometry keeps its
+//! [`read`] turns any but the last into a [`Layout`], in metres and with y up. The geometry keeps its
 //! hierarchy until a layer is asked for, so a window on a huge chip costs only what it shows.
 //!
 //! Nothing is dropped silently: what a reader cannot draw is an [`ImportError`] or a [`Warning`].
@@ -23,6 +23,7 @@ mod names;
 mod read;
 mod report;
 mod scene;
+pub mod sonnet;
 mod strokes;
 mod words;
 

@@ -16,3 +16,9 @@ pub const LABELS: u64 = 100_000;
 pub const REACH: f64 = 1e4;
 /// Of a drill file.
 pub const HOLES: u64 = 1_000_000;
+/// Of a Sonnet project.
+pub const SONNET_BYTES: usize = 50_000_000;
+pub const SONNET_LEVELS: usize = 100;
+pub const SONNET_POLYGONS: usize = 10_000;
+/// Of its variables, and likewise its ports, components and edge vias.
+pub const SONNET_OBJECTS: usize = 1_000;

@@ -164,17 +164,26 @@ impl Stack {
 
     /// Whether its media, its grounds and its planes take no power.
     pub fn is_lossless(&self, frequency: f64) -> bool {
-        let is_inductive = |own: &Plane| own.tee(frequency).arms.iter().chain([&own.tee(frequency).shunt]).all(|z| z.im == 0.0);
+        let is_inductive = |own: &Plane| {
+            own.tee(frequency).arms.iter().chain([&own.tee(frequency).shunt]).all(|z| z.im == 0.0)
+        };
         self.axes().all(|own| own.permittivity(frequency).im == 0.0)
-            && [self.below, self.above].iter().all(|own| matches!(own, Boundary::Ground | Boundary::HalfSpace(_)))
+            && [self.below, self.above]
+                .iter()
+                .all(|own| matches!(own, Boundary::Ground | Boundary::HalfSpace(_)))
             && self.planes.iter().all(is_inductive)
     }
 
     /// The same with air between each of some pairs of `heights`, which are faces of its layers.
     pub fn emptied(&self, heights: &[[f64; 2]]) -> Self {
-        let middles = Vec::from_iter(self.faces().zip(&self.layers).map(|(bottom, own)| bottom + own.thickness / 2.0));
-        let is_emptied = |middle: &f64| heights.iter().any(|&[low, high]| (low..high).contains(middle));
-        self.with_media(|index, own| if middles.get(index).is_some_and(is_emptied) { Dielectric::AIR } else { own })
+        let middles = Vec::from_iter(
+            self.faces().zip(&self.layers).map(|(bottom, own)| bottom + own.thickness / 2.0),
+        );
+        let is_emptied =
+            |middle: &f64| heights.iter().any(|&[low, high]| (low..high).contains(middle));
+        self.with_media(|index, own| {
+            if middles.get(index).is_some_and(is_emptied) { Dielectric::AIR } else { own }
+        })
     }
 
     pub fn with_perfect_grounds(&self) -> Self {

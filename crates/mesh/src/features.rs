@@ -71,10 +71,15 @@ impl<'a> Metal<'a> {
             let Edge { segment, port, .. } = outline.edges[edge];
             let (from, toward) = (middle(segment), outward(segment));
             let walls = layer.walls.filter(|_| port.is_none());
-            let ways = walls.iter().flat_map(|own| [own.low, own.high]).flat_map(|corner| ((corner - from) / toward).to_array());
+            let ways = walls
+                .iter()
+                .flat_map(|own| [own.low, own.high])
+                .flat_map(|corner| ((corner - from) / toward).to_array());
             2.0 * least(ways.filter(|&way| way > 0.0))
         };
-        let feature_sizes = (0..outline.edges.len()).map(|edge| feature_size(edge).min(GAP_REACH * to_image(edge))).collect();
+        let feature_sizes = (0..outline.edges.len())
+            .map(|edge| feature_size(edge).min(GAP_REACH * to_image(edge)))
+            .collect();
         Self { layer, outline, feature_sizes, is_bystander }
     }
 

@@ -74,7 +74,8 @@ pub fn groups<'a>(metals: &'a [Metal<'a>], fields: &'a [SizeField]) -> Vec<Group
     }
     let mut sets = DisjointSets::new(firsts[metals.len()]);
     for (own, other) in (0..metals.len()).flat_map(|a| (0..metals.len()).map(move |b| (a, b))) {
-        let volumes = Vec::from_iter([own, other].into_iter().filter_map(|layer| metals[layer].layer.volume));
+        let volumes =
+            Vec::from_iter([own, other].into_iter().filter_map(|layer| metals[layer].layer.volume));
         if own != other && volumes.len() < 2 && volumes.iter().all(|own| own.is_covered) {
             for (a, b) in facing_pieces(&metals[own], &metals[other], &fields[own]) {
                 sets.join(firsts[own] + a, firsts[other] + b);

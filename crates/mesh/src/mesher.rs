@@ -78,7 +78,8 @@ pub fn mesh_layers(layers: &[MetalLayer], spacing: Spacing) -> Result<Meshes, Me
 fn fewest_cells(layers: &[MetalLayer], largest_cell: f64) -> f64 {
     let (mut by_area, mut by_perimeter) = (0.0, 0.0);
     for layer in layers {
-        let cell = layer.volume.filter(|own| !own.is_covered).map_or(largest_cell, |own| own.largest_cell);
+        let cell =
+            layer.volume.filter(|own| !own.is_covered).map_or(largest_cell, |own| own.largest_cell);
         by_area += layer.rings.iter().map(|ring| ring_area(ring)).sum::<f64>() / (cell * cell);
         by_perimeter += layer.rings.iter().map(|ring| perimeter(ring)).sum::<f64>() / cell / 4.0;
     }

@@ -111,8 +111,8 @@ impl Accuracy {
             far_fraction: surroundings(0.025, -1.5),
             // Unless every rung adds rows of cells, a resonance does not converge.
             growth: edges(4.5, -1.25),
-            dielectric_growth: edges(crate::dielectrics::knob("G", 1.0), -1.0),
-            dielectric_reach: surroundings(crate::dielectrics::knob("R", 10.0), 1.0),
+            dielectric_growth: edges(1.0, -1.25),
+            dielectric_reach: surroundings(10.0, 1.0),
             // That is 0.003 in S. Each rung leaves the same part of this error as of the mesh's.
             omitted_share: surroundings(1e-3, -2.25),
             // A tenth of the 0.02 that the normal mesh is meant for, and of second order like it.

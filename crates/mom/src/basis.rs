@@ -80,7 +80,12 @@ impl Basis {
 
     /// The functions of some bases on so many cells, one after another.
     pub fn joined<'a>(cells: usize, bases: impl IntoIterator<Item = &'a Self>) -> Self {
-        Self::in_order(cells, bases.into_iter().flat_map(|own| (0..own.len()).map(|i| own.function(i).iter().copied())))
+        Self::in_order(
+            cells,
+            bases
+                .into_iter()
+                .flat_map(|own| (0..own.len()).map(|i| own.function(i).iter().copied())),
+        )
     }
 
     /// A unit charge on each of so many cells.

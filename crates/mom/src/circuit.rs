@@ -13,7 +13,7 @@ pub struct Circuit {
     pub vias: Vec<Via>,
     pub wires: Vec<Wire>,
     pub drawn: Vec<DrawnDielectric>,
- /// Those of a box. No metal lies outside.
+    /// Those of a box. No metal lies outside.
     pub walls: Option<Rect>,
     /// What the drawing connects, which the mesh is checked against.
     pub nets: Vec<NetLabel>,

@@ -5,14 +5,19 @@ use crate::diagnostic::Diagnostic;
 use crate::enclosure::{Enclosure, ModalBlock, ModalKernels};
 use crate::gauss;
 use crate::integrals::{
-    Cell, CellKind, Element, Field, KernelTable, Kind, MetalImpedances, NearPairs, Potential, Sources,
+    Cell, CellKind, Element, Field, KernelTable, Kind, MetalImpedances, NearPairs, Potential,
+    Sources,
 };
 use crate::model::Model;
-use crate::ports::{Feed, FeedPlan, Modes, PeriodicLine, PortBlocks, PortWaves, WallFeed, WallPlan};
+use crate::ports::{
+    Feed, FeedPlan, Modes, PeriodicLine, PortBlocks, PortWaves, WallFeed, WallPlan,
+};
 use crate::sections::{Fixed, Holds, Reactance, Section, SectionMatrix, SectionModel};
 use num_complex::Complex64;
 use planarem_geometry::Rect;
-use planarem_green::{PairTable, RadialGrid, far_wavenumber, profile_pairs, stitch, tabulate, tabulate_changes};
+use planarem_green::{
+    PairTable, RadialGrid, far_wavenumber, profile_pairs, stitch, tabulate, tabulate_changes,
+};
 use planarem_linalg::{DeviceResult, Matrix};
 use planarem_media::Stack;
 use rayon::prelude::*;
@@ -43,7 +48,9 @@ pub struct Discretisation {
 }
 
 fn twins<T>(all: &[T], is_like: impl Fn(&T, &T) -> bool) -> Vec<usize> {
-    (0..all.len()).map(|own| (0..own).find(|&other| is_like(&all[other], &all[own])).unwrap_or(own)).collect()
+    (0..all.len())
+        .map(|own| (0..own).find(|&other| is_like(&all[other], &all[own])).unwrap_or(own))
+        .collect()
 }
 
 /// For each feed, what `of` gives for its twin.
@@ -82,18 +89,32 @@ impl Discretisation {
             .map(|own| own.1.size.min_element())
             .fold(f64::INFINITY, f64::min);
         let of_box = |own: &Enclosure| [3.0 * own.walls.size().length(), own.reach];
-        let reach = model.enclosure.as_ref().map_or([1.001 * size.x.hypot(size.y), f64::INFINITY], of_box);
-        let grid = RadialGrid::with_window(stack, &model.merging.parts, finest, *top_frequency, reach);
+        let reach =
+            model.enclosure.as_ref().map_or([1.001 * size.x.hypot(size.y), f64::INFINITY], of_box);
+        let grid =
+            RadialGrid::with_window(stack, &model.merging.parts, finest, *top_frequency, reach);
         let wavenumber = far_wavenumber(stack, *top_frequency);
 
-        let twins = [twins(placed, FeedPlan::is_like), twins(&model.walls, WallPlan::is_like)].concat();
+        let twins =
+            [twins(placed, FeedPlan::is_like), twins(&model.walls, WallPlan::is_like)].concat();
         let Ok(mut lines) = shared(&twins, |own| {
             Ok::<_, Infallible>(match &model.enclosure {
                 Some(enclosure) => model.walls[own].periodic_line(enclosure, &grid),
-                None => PeriodicLine::new(placed[own].section.clone(), placed[own].window, wavenumber, &[], &grid),
+                None => PeriodicLine::new(
+                    placed[own].section.clone(),
+                    placed[own].window,
+                    wavenumber,
+                    &[],
+                    &grid,
+                ),
             })
         });
-        let walls = model.walls.iter().zip(lines.split_off(placed.len())).map(|(plan, line)| plan.set_up(line)).collect();
+        let walls = model
+            .walls
+            .iter()
+            .zip(lines.split_off(placed.len()))
+            .map(|(plan, line)| plan.set_up(line))
+            .collect();
         let feed = |(plan, line): (&FeedPlan, PeriodicLine)| {
             let FeedPlan { placement, section, semi_infinite, crossed, .. } = plan.clone();
             Feed {
@@ -101,7 +122,8 @@ impl Discretisation {
                 periodic: line.with_section(section),
                 semi_infinite,
                 first_cell: 0,
-                crossed }
+                crossed,
+            }
         };
         let mut feeds: Vec<_> = placed.iter().zip(lines).map(feed).collect();
 
@@ -113,13 +135,22 @@ impl Discretisation {
         elements.extend(model.enclosure.iter().flat_map(|own| &own.images.elements));
         // 0 for the mesh, and from 1 for the feeds, whose periodic lines give their self-reactions.
         let owner = |cell: usize| feeds.partition_point(|feed| feed.first_cell <= cell);
-        let near = NearPairs::new(&elements, &grid, |a, b| a.min(b) < mesh.len() || owner(a) != owner(b));
+        let near =
+            NearPairs::new(&elements, &grid, |a, b| a.min(b) < mesh.len() || owner(a) != owner(b));
         let near = near.with_feeds(mesh.len());
         let sides = mesh
             .iter()
             .filter(|cell| cell.kind != CellKind::STRING)
             .map(|cell| cell.size.max_element());
-        Self { feeds, walls, twins, modal: model.enclosure.as_ref().map(|own| ModalBlock::new(own, &model.elements, &grid).into()), grid: Arc::new(grid),
+        Self {
+            feeds,
+            walls,
+            twins,
+            modal: model
+                .enclosure
+                .as_ref()
+                .map(|own| ModalBlock::new(own, &model.elements, &grid).into()),
+            grid: Arc::new(grid),
             cells: elements.iter().map(|element| element.cell).collect(),
             near,
             section_models: model.section_shapes.par_iter().map(SectionModel::new).collect(),
@@ -141,16 +172,24 @@ impl Discretisation {
         let mut tables = tabulate(stack, frequency, &merging.parts, self.open_grid())?;
         stitch(stack, frequency, &merging.parts, self.open_grid(), plate_couplings, &mut tables)?;
         let mut tables = merging.tables(tables);
-        self.modal.as_ref().map_or(Ok(()), |own| own.enclose(&[(stack, 1.0)], frequency, merging, &mut tables))?;
+        self.modal
+            .as_ref()
+            .map_or(Ok(()), |own| own.enclose(&[(stack, 1.0)], frequency, merging, &mut tables))?;
         Ok(tables)
     }
 
     /// What each of some `variants` of the model's stack adds to its tables.
-    pub fn changes(&self, variants: &[Stack], frequency: f64) -> Result<Vec<Vec<PairTable>>, Diagnostic> {
+    pub fn changes(
+        &self,
+        variants: &[Stack],
+        frequency: f64,
+    ) -> Result<Vec<Vec<PairTable>>, Diagnostic> {
         let Model { stack, merging, .. } = &*self.model;
         let all = tabulate_changes(stack, variants, frequency, &merging.parts, self.open_grid())?;
         let mut all = Vec::from_iter(all.into_iter().map(|own| merging.tables(own)));
-        for (modal, (variant, tables)) in self.modal.iter().cycle().zip(variants.iter().zip(&mut all)) {
+        for (modal, (variant, tables)) in
+            self.modal.iter().cycle().zip(variants.iter().zip(&mut all))
+        {
             modal.enclose(&[(variant, 1.0), (stack, -1.0)], frequency, merging, tables)?;
         }
         Ok(all)
@@ -168,14 +207,33 @@ impl Discretisation {
 
     /// Some functions as sources: in a box, each with its images.
     pub fn as_sources<'a>(&self, basis: &'a Basis) -> Cow<'a, Basis> {
-        self.model.enclosure.as_ref().map_or(Cow::Borrowed(basis), |own| Cow::Owned(own.images.added_to(basis)))
+        self.model
+            .enclosure
+            .as_ref()
+            .map_or(Cow::Borrowed(basis), |own| Cow::Owned(own.images.added_to(basis)))
     }
 
     /// In a box, its modes with the kernels of each of some `potentials`.
-    pub fn on_modes<'a>(&'a self, table: &'a KernelTable, potentials: &'a [Potential]) -> impl Iterator<Item = (&'a ModalBlock, ModalKernels)> {
-        self.modal.as_deref().zip(table.of_box.as_ref()).into_iter().flat_map(move |(modal, own)| {
-            potentials.iter().map(move |&potential| (modal, modal.kernels(potential, &own.tables, own.frequency, own.scales[potential as usize])))
-        })
+    pub fn on_modes<'a>(
+        &'a self,
+        table: &'a KernelTable,
+        potentials: &'a [Potential],
+    ) -> impl Iterator<Item = (&'a ModalBlock, ModalKernels)> {
+        self.modal.as_deref().zip(table.of_box.as_ref()).into_iter().flat_map(
+            move |(modal, own)| {
+                potentials.iter().map(move |&potential| {
+                    (
+                        modal,
+                        modal.kernels(
+                            potential,
+                            &own.tables,
+                            own.frequency,
+                            own.scales[potential as usize],
+                        ),
+                    )
+                })
+            },
+        )
     }
 
     pub fn kernels(&self, frequency: f64) -> Result<KernelTable, Diagnostic> {
@@ -191,15 +249,14 @@ impl Discretisation {
         )
     }
 
-    
-
     /// With the potentials of the crossed pairs in place of their slopes. They are zero at the end of the grid.
     pub fn with_potentials(&self, table: &Arc<KernelTable>) -> Arc<KernelTable> {
         if !self.model.is_crossed() {
             return table.clone();
         }
         let (merging, nodes) = (&self.model.merging, self.grid.nodes());
-        let crossed = Vec::from_iter(profile_pairs(merging.count()).map(|own| merging.is_crossed(own)));
+        let crossed =
+            Vec::from_iter(profile_pairs(merging.count()).map(|own| merging.is_crossed(own)));
         Arc::new(table.changed(table.impedances.clone(), |kind, pair, samples| {
             if kind == Kind::Horizontal || !crossed[pair] {
                 return;
@@ -218,7 +275,8 @@ impl Discretisation {
     }
 
     pub fn metal_impedances(&self, frequency: f64) -> MetalImpedances {
-        let Model { stack, media, reactances, .. } = &*self.model; MetalImpedances {
+        let Model { stack, media, reactances, .. } = &*self.model;
+        MetalImpedances {
             surfaces: self
                 .model
                 .surfaces
@@ -277,12 +335,25 @@ impl Discretisation {
         mesh_fields: impl Fn(Sources) -> DeviceResult<Vec<Field>>,
     ) -> DeviceResult<PortBlocks<Matrix>> {
         let Model { basis, sources, .. } = &*self.model;
-        PortBlocks::new(basis, &sources.solved, &self.feeds, &modes[..self.feeds.len()], &feed_fields, &mesh_fields)
+        PortBlocks::new(
+            basis,
+            &sources.solved,
+            &self.feeds,
+            &modes[..self.feeds.len()],
+            &feed_fields,
+            &mesh_fields,
+        )
     }
 
     /// Columns of `schur_complement` beyond the ports' count as further ports.
     pub fn deembed(&self, modes: &[Modes], schur_complement: &Matrix, frequency: f64) -> PortWaves {
-        PortWaves::deembed((&self.feeds, &self.walls), modes, &self.model.sources, schur_complement, frequency)
+        PortWaves::deembed(
+            (&self.feeds, &self.walls),
+            modes,
+            &self.model.sources,
+            schur_complement,
+            frequency,
+        )
     }
 
     /// A warning for each port whose mode is not bound, or not alone. `modes` are those of each feed,

@@ -101,14 +101,16 @@ impl CellSizes {
     }
 }
 
-pub fn mesh(all: &[MetalLayer],
+pub fn mesh(
+    all: &[MetalLayer],
     spacing: Spacing,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Mesh>, Diagnostic> {
-    let Meshes { layers, unmatched } = mesh_layers(all, spacing).map_err(Diagnostic::from).map_err(|error| match error.place {
-        Some(Place::Metal(own)) if all[own].volume.is_some() => error.at(Place::Stack),
-        _ => error,
-    })?;
+    let Meshes { layers, unmatched } =
+        mesh_layers(all, spacing).map_err(Diagnostic::from).map_err(|error| match error.place {
+            Some(Place::Metal(own)) if all[own].volume.is_some() => error.at(Place::Stack),
+            _ => error,
+        })?;
     let metals = unmatched.into_iter().filter(|&own| all[own].volume.is_none());
     warnings.extend(metals.map(|metal| {
     let cause = "this metal could not be meshed together with one that it faces closely, so their \
@@ -147,18 +149,29 @@ pub fn layers(
         for feed in feeds {
             let period = sizes.period(feed);
             let own = feed.conductors().filter(|strip| strip.edge.metal == metal);
-            ports.extend(
-                own.filter(|_| is_opening || !is_plane)
-                    .map(|strip| PortEdge { edge: feed.port_edge(strip), period, port: feed.strips.iter().any(|own| own.edge == strip.edge).then_some(strip.port) }), ); }
+            ports.extend(own.filter(|_| is_opening || !is_plane).map(|strip| PortEdge {
+                edge: feed.port_edge(strip),
+                period,
+                port: feed.strips.iter().any(|own| own.edge == strip.edge).then_some(strip.port),
+            }));
+        }
         let mut first_cells = Vec::new();
         if circuit.walls.is_some() {
             // Simplification may have changed the edges that the grounds have there.
             ports.retain(|own| own.port.is_some());
             first_cells.extend(ports.iter().filter_map(|own| end_of_first_cell(own, &rings)));
-            let is_free = |edge: &Segment| ports.iter().all(|own| distance_to(*edge, middle(own.edge)) > 1e-6 * length(own.edge));
+            let is_free = |edge: &Segment| {
+                ports
+                    .iter()
+                    .all(|own| distance_to(*edge, middle(own.edge)) > 1e-6 * length(own.edge))
+            };
             for edge in Vec::from_iter(on_walls(circuit.walls, &rings).filter(is_free)) {
                 let feed = feeds.iter().find(|own| own.outward.dot(outward(edge)) > 0.5);
-                ports.push(PortEdge { edge, period: feed.map_or(sizes.largest, |own| sizes.period(own)), port: None });
+                ports.push(PortEdge {
+                    edge,
+                    period: feed.map_or(sizes.largest, |own| sizes.period(own)),
+                    port: None,
+                });
             }
         }
         let mut junctions: Vec<_> = vias
@@ -194,7 +207,8 @@ pub fn layers(
                 .collect(),
             contacts: contacts.chain(distinct_cuts.iter().map(|cut| cut.to_vec())).collect(),
             cuts: [distinct_cuts, first_cells].concat(),
- walls: circuit.walls, volume: None,
+            walls: circuit.walls,
+            volume: None,
             grounded: returns
                 .iter()
                 .filter(|(own, _)| *own == metal && !is_plane)
@@ -230,9 +244,17 @@ pub fn layers(
 fn end_of_first_cell(&PortEdge { edge, period, .. }: &PortEdge, rings: &[Ring]) -> Option<Segment> {
     let (inward, margin) = (-outward(edge).round(), 1e-6 * length(edge));
     let strip = Rect::spanning([edge[0], edge[1] + 1.4 * period * inward]).grown(margin);
-    let within = rings.iter().flat_map(|ring| edges(ring)).filter(|own| own.iter().any(|&end| strip.contains(end)));
-    let is_side = |own: Segment| (own[1] - own[0]).perp_dot(inward).abs() < margin && length(own) > 1.4 * period && own.iter().any(|end| (*end - edge[0]).dot(inward).abs() < margin);
-    (within.filter(|&own| !is_side(own)).count() == 1).then(|| edge.map(|end| end + period * inward))
+    let within = rings
+        .iter()
+        .flat_map(|ring| edges(ring))
+        .filter(|own| own.iter().any(|&end| strip.contains(end)));
+    let is_side = |own: Segment| {
+        (own[1] - own[0]).perp_dot(inward).abs() < margin
+            && length(own) > 1.4 * period
+            && own.iter().any(|end| (*end - edge[0]).dot(inward).abs() < margin)
+    };
+    (within.filter(|&own| !is_side(own)).count() == 1)
+        .then(|| edge.map(|end| end + period * inward))
 }
 
 /// A point on each pour that a wall grounds, on each drawn ground of a line port, and where a probe or a pin returns on another metal.

@@ -76,9 +76,14 @@ impl Model {
         let policy = settings.accuracy.policy();
         let sides =
             |via: &Via| policy.via_sides + 4 * usize::from(via.is_long(circuit, top_frequency));
-        let vias = circuit.vias.iter().map(|via| clear_of_walls(via.with_sides(sides(via)), circuit.walls)).collect();
+        let vias = circuit
+            .vias
+            .iter()
+            .map(|via| clear_of_walls(via.with_sides(sides(via)), circuit.walls))
+            .collect();
         let circuit = &Circuit { vias, ports: with_wall_grounds(circuit), ..circuit.clone() };
-        let (walls, densest) = (circuit.walls, vacuum_wavenumber(top_frequency) * circuit.stack.densest_er().sqrt());
+        let (walls, densest) =
+            (circuit.walls, vacuum_wavenumber(top_frequency) * circuit.stack.densest_er().sqrt());
         walls.map_or(Ok(()), |own| Enclosure::check(own, densest))?;
         let (rings, feeds, mut warnings) = ports::place(circuit)?;
         let fences = |feed| if walls.is_some() { Vec::new() } else { ports::fences(feed, circuit) };
@@ -123,7 +128,9 @@ impl Model {
         let Prepared { circuit, layers, models, simplified } =
             prepare((circuit, rings), prepared, (scales, bounds), share);
         let circuit = &circuit;
-        let on_wall = |feed: Placement| if walls.is_some() { feed.with_grounds_on(circuit, &layers) } else { feed };
+        let on_wall = |feed: Placement| {
+            if walls.is_some() { feed.with_grounds_on(circuit, &layers) } else { feed }
+        };
         let feeds = Vec::from_iter(feeds.into_iter().map(on_wall));
         let spacing = meshing::with_thin_layers(spacing, &layers, policy);
         let scales = Scales { policy, wavelength: SPEED_OF_LIGHT / settings.frequency, bounds };
@@ -172,7 +179,9 @@ impl Model {
 
         let mut unknowns_by_part = conductors.functions_by_part();
         let (mut catalogue, first_prism) = (conductors.take_catalogue(), conductors.elements.len());
-        conductors.with_prisms(|prisms| contrasts.fill(of_bodies, (circuit, &layers), &mut catalogue, prisms));
+        conductors.with_prisms(|prisms| {
+            contrasts.fill(of_bodies, (circuit, &layers), &mut catalogue, prisms)
+        });
         let (prisms, untied) = (first_prism..conductors.elements.len(), conductors.functions.len());
         let mut shapes = Shapes::after(&catalogue.reactances);
         let bodies: Vec<_> = (0..layers.len())
@@ -189,21 +198,28 @@ impl Model {
                 let port = layers[metal].ports.iter().position(|port| port.edge == edge)?;
                 Some((&conductors.ends[metal][port], bodies[metal]))
             });
-            let at_wall = || WallPlan::period(ends.clone().take(feed.strips.len()).map(|own| own.0));
+            let at_wall =
+                || WallPlan::period(ends.clone().take(feed.strips.len()).map(|own| own.0));
             let period = walls.map_or_else(|| sizes.period(feed), |_| at_wall());
             let prisms = contrasts.of_feed(feed, period, &conductors.elements, &mut catalogue);
-            let section = CrossSection::new(feed, period, ends, (&fences, prisms),
+            let section = CrossSection::new(
+                feed,
+                period,
+                ends,
+                (&fences, prisms),
                 (circuit, &conductors),
                 &mut shapes,
             );
             (feed.clone(), section)
         };
-        let (placements, mut feeds) = (&feeds, Vec::from_iter(feeds.iter().zip(fences).map(with_section)));
+        let (placements, mut feeds) =
+            (&feeds, Vec::from_iter(feeds.iter().zip(fences).map(with_section)));
         let on_walls = feeds.extract_if(.., |_| walls.is_some());
-        let on_walls = on_walls.map(|own| WallPlan::new(own, circuit, top, bounds.longer_side())).collect();
+        let on_walls =
+            on_walls.map(|own| WallPlan::new(own, circuit, top, bounds.longer_side())).collect();
         conductors.add_ties(circuit, &pieces, feeds.iter().flat_map(|own| own.1.ties.clone()));
         unknowns_by_part[layers.len()] += conductors.functions.len() - untied;
- let ties = conductors.tie_feet(&Circuitry {
+        let ties = conductors.tie_feet(&Circuitry {
             circuit,
             pieces: &pieces,
             feeds: placements,
@@ -213,7 +229,8 @@ impl Model {
         sections.extend(ties.sections);
         sections.append(&mut conductors.sections);
         let Conductors { elements, functions, loops, rims, hidden, .. } = conductors;
-        let (Catalogue { z_profiles, reactances, .. }, dielectrics) = (catalogue, contrasts.dielectrics);
+        let (Catalogue { z_profiles, reactances, .. }, dielectrics) =
+            (catalogue, contrasts.dielectrics);
         let stack = circuit.stack.emptied(&dielectrics.emptied);
         let endless = &Circuit { stack: stack.clone(), ..circuit.clone() };
         let cells: Vec<Cell> = elements.iter().map(|element| element.cell).collect();
@@ -223,7 +240,10 @@ impl Model {
         let drawn = layers.iter().filter(|layer| !layer.rings.is_empty());
         let to_plane = drawn.filter_map(|layer| meshing::clearance(&circuit.stack, layer.heights));
         Ok(Self {
-            merging: Merging::new(&stack, &z_profiles), stack, media: circuit.stack.clone(), dielectrics,
+            merging: Merging::new(&stack, &z_profiles),
+            stack,
+            media: circuit.stack.clone(),
+            dielectrics,
             surfaces: models.surfaces,
             sections,
             reactances,
@@ -234,7 +254,8 @@ impl Model {
             policy,
             plate_couplings: ports::plate_couplings(endless),
             screening: to_plane.reduce(f64::max).unwrap_or(largest_cell),
-            feeds: FeedPlan::all(&feeds, (endless, &z_profiles), top, &cells, bounds), z_profiles,
+            feeds: FeedPlan::all(&feeds, (endless, &z_profiles), top, &cells, bounds),
+            z_profiles,
             sources,
             enclosure: walls.map(|own| Enclosure::new(own, &elements, densest)),
             walls: on_walls,

@@ -159,7 +159,11 @@ impl Mirror {
 }
 
 /// On the image of its `cell`, in whose frame its own cell's axes are given.
-pub(crate) fn reflected_half(half: &HalfRooftop, cell: u32, [first, second]: [Vector; 2]) -> HalfRooftop {
+pub(crate) fn reflected_half(
+    half: &HalfRooftop,
+    cell: u32,
+    [first, second]: [Vector; 2],
+) -> HalfRooftop {
     let is_turned = first.x == 0.0 && half.axis != HalfRooftop::BOTH_AXES;
     HalfRooftop {
         cell,

@@ -88,6 +88,7 @@ struct Flags {
     ports: Vec<String>,
     nested: Option<String>,
     digits: Option<String>,
+    snap: bool,
 }
 
 #[pyfunction]
@@ -97,8 +98,8 @@ fn propose(
     folder: PathBuf,
     flags: Flags,
 ) -> PyResult<(String, Vec<Py<PyAny>>)> {
-    let Flags { stack, cell, nets, units, crop, circuit, ports, nested, digits } = flags;
-    let mut proposer = Proposer::new(files).folder(folder).ports(ports);
+    let Flags { stack, cell, nets, units, crop, circuit, ports, nested, digits, snap } = flags;
+    let mut proposer = Proposer::new(files).folder(folder).ports(ports).snap(snap);
     proposer = circuit.into_iter().fold(proposer, Proposer::circuit);
     proposer = nested.into_iter().fold(proposer, Proposer::nested);
     proposer = digits.into_iter().fold(proposer, Proposer::digits);

@@ -103,7 +103,8 @@ impl<'a, B: Backend> Assembly<'a, B> {
     pub fn fields_on_mesh(&self, sources: Sources, is_enough: bool) -> DeviceResult<Vec<Field>> {
         let model = &self.discretisation.model;
         let with_images = model.enclosure.as_ref().map(|own| own.images.with_sources(sources));
-        let all = with_images.as_ref().map_or(sources, |(cells, currents)| Sources { cells, currents });
+        let all =
+            with_images.as_ref().map_or(sources, |(cells, currents)| Sources { cells, currents });
         let mut fields = match is_enough {
             true => self.backend.single_fields(&self.reactions, all, model.cells())?,
             false => self.backend.fields(&self.reactions, all, model.cells())?,

@@ -6,8 +6,8 @@
 use crate::backend::Flops;
 use crate::hierarchical::Tree;
 use planarem_mom::Model;
-use planarem_mom::integrals::NearPairs;
 use planarem_mom::enclosure::Enclosure;
+use planarem_mom::integrals::NearPairs;
 use std::f64::consts::PI;
 use std::sync::{Arc, OnceLock};
 
@@ -215,7 +215,12 @@ impl CostModel {
                 self.hierarchical(solves, rates, work.gpu.is_some())
             }
         };
-        let parts = [self.kernels(solves, method), self.feeds(solves), self.enclosure(work, method), of_method];
+        let parts = [
+            self.kernels(solves, method),
+            self.feeds(solves),
+            self.enclosure(work, method),
+            of_method,
+        ];
         let sum = |of: fn(&Cost) -> f64| parts.iter().map(of).sum::<f64>();
         let cores = work.gpu.map_or(team, |flops| flops.double / GPU_FLOPS_PER_CORE);
         Forecast {
@@ -262,13 +267,21 @@ impl CostModel {
 
     /// The images in a box's walls, and its modes.
     fn enclosure(&self, work: Workload, method: Method) -> Cost {
-        let Some(Enclosure { walls, reach, modes, .. }) = &self.model.enclosure else { return Cost::default() };
+        let Some(Enclosure { walls, reach, modes, .. }) = &self.model.enclosure else {
+            return Cost::default();
+        };
         let (unknowns, solves) = (self.model.unknowns() as f64, work.solves as f64);
         let further_pairs = (PI * reach * reach / walls.size().element_product() - 1.0).max(0.0);
         let means = MEANS_PER_CELL * (modes.len() * self.model.cells()) as f64;
         let (entries, flops) = match method {
-            Method::Reduced => (2.0 * self.entries(work)[2], MODAL_FLOPS * solves * means * (self.model.columns() + 2) as f64),
-            _ => (solves * unknowns * unknowns, 4.0 * solves * modes.len() as f64 * unknowns * unknowns),
+            Method::Reduced => (
+                2.0 * self.entries(work)[2],
+                MODAL_FLOPS * solves * means * (self.model.columns() + 2) as f64,
+            ),
+            _ => (
+                solves * unknowns * unknowns,
+                4.0 * solves * modes.len() as f64 * unknowns * unknowns,
+            ),
         };
         Cost {
             host_seconds: flops / CORE_FLOPS,

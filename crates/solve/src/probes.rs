@@ -60,8 +60,18 @@ fn near_field(discretisation: &Discretisation) -> PreconditionerPattern {
 /// `assembly`: formulation.md (A6).
 pub fn filtered_noise<B: Backend>(assembly: &Assembly<B>) -> DeviceResult<Matrix> {
     let near = &near_field(assembly.discretisation);
-    let scaled =
-        |potentials| assembly.with_table(assembly.table.stabilised(&[Holds::BoundCharges, Holds::Charges, Holds::Polarisation], potentials, 0.0).into());
+    let scaled = |potentials| {
+        assembly.with_table(
+            assembly
+                .table
+                .stabilised(
+                    &[Holds::BoundCharges, Holds::Charges, Holds::Polarisation],
+                    potentials,
+                    0.0,
+                )
+                .into(),
+        )
+    };
     let inverse = scaled(-1.0)?.preconditioner(near)?;
     let (pattern, inductive) = (&near.entries, scaled(0.0)?.sparse(&near.entries)?.into_entries()?);
     let induced = |x: &Matrix| {

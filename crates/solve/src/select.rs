@@ -73,7 +73,10 @@ pub enum Refusal {
 /// solver in every table of the benchmark, so it must be asked for.
 fn candidates(costs: &CostModel, request: &Request, gpu: Option<Flops>) -> Vec<Forecast> {
     let work = request.on(gpu);
-    let request = &Request { method: if costs.model.needs_dense() { Some(Method::Dense) } else { request.method }, ..*request };
+    let request = &Request {
+        method: if costs.model.needs_dense() { Some(Method::Dense) } else { request.method },
+        ..*request
+    };
     let contender = (request.method.is_none() && costs.model.unknowns() >= FEWEST_FOR_FAST)
         .then_some(Method::Hierarchical);
     let methods = match (request.method.unwrap_or(Method::Dense), request.precision) {

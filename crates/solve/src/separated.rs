@@ -41,11 +41,12 @@ fn potentials(
         })
     });
     for (modal, kernels) in discretisation.on_modes(table, &[Potential::Scalar]) {
-        let Ok(()) = modal.upper_strips(&kernels, &Basis::of_charges(model.cells()), |first, strip| {
-            let mut own = all.submatrix_mut(0, first, strip.nrows(), strip.ncols());
-            own += strip;
-            Ok::<_, Infallible>(())
-        });
+        let Ok(()) =
+            modal.upper_strips(&kernels, &Basis::of_charges(model.cells()), |first, strip| {
+                let mut own = all.submatrix_mut(0, first, strip.nrows(), strip.ncols());
+                own += strip;
+                Ok::<_, Infallible>(())
+            });
     }
     mirror_upper(all.as_mut());
     discretisation

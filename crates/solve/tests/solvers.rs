@@ -175,8 +175,16 @@ fn step_in_width(cell: Option<f64>, top_frequency: f64) -> CostModel {
         rings: vec![ring.into()],
         coatings: vec![],
     }];
-    let circuit =
-        Circuit { drawn: vec![], walls: None, wires: vec![], stack, metals, vias: vec![], nets: vec![], ports: ports.into() };
+    let circuit = Circuit {
+        drawn: vec![],
+        walls: None,
+        wires: vec![],
+        stack,
+        metals,
+        vias: vec![],
+        nets: vec![],
+        ports: ports.into(),
+    };
     let mesh = MeshSettings {
         accuracy: Accuracy::NORMAL,
         frequency: top_frequency,

@@ -14,7 +14,7 @@ use std::sync::Arc;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {
     Metal(usize),
- Dielectric(usize),
+    Dielectric(usize),
     Via(ViaKind),
 }
 
@@ -113,7 +113,12 @@ fn mappings<'a>(table: Table<'a>, layout: &Layout, stackup: &Stackup) -> Read<Ve
         "keep one: `layers` can map both metal and vias",
     )?;
     let via = |field: Field| ViaKind::read(field.table(&SPAN)?, stackup).map(Target::Via);
-    let flat = |field: Field| stackup.drawn_named(field)?.map_or_else(|| stackup.named(field).map(Target::Metal), |own| Ok(Target::Dielectric(own)));
+    let flat = |field: Field| {
+        stackup.drawn_named(field)?.map_or_else(
+            || stackup.named(field).map(Target::Metal),
+            |own| Ok(Target::Dielectric(own)),
+        )
+    };
     if field.key != "layers" {
         let is_via = field.key == "via";
         let target = if is_via { via(field)? } else { flat(field)? };
@@ -162,7 +167,7 @@ fn mapping<'a>(field: Field<'a>, layer: &Layer, target: Target) -> Read<Mapping<
             return Err(field.diagnostic(Code::InvalidImport, cause, "import the plated holes"));
         }
         (_, Target::Dielectric(_)) => {}
- (Role::PlatedDrill { .. }, Target::Metal(_)) => {
+        (Role::PlatedDrill { .. }, Target::Metal(_)) => {
             let remedy = "give them a span, like via = { from = \"top\", to = \"below\" }";
             let cause = format!("{name:?} holds drilled holes, not metal");
             return Err(field.diagnostic(Code::InvalidImport, cause, remedy));

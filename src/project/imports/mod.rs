@@ -46,7 +46,7 @@ pub fn draw<'a>(root: Table<'a>, stackup: &Stackup, drawing: &mut Drawing<'a>) -
         match mapping.target {
             Target::Metal(metal) => drawing.metals[metal].push(mapping.field, shape),
             Target::Dielectric(own) => drawing.dielectrics[own].push(mapping.field, shape),
- Target::Via(kind) => drawing.vias_of(kind).push(mapping.field, shape),
+            Target::Via(kind) => drawing.vias_of(kind).push(mapping.field, shape),
         }
     }
     review::warn_of_what_is_left_out(&imports);
@@ -76,7 +76,9 @@ fn region(import: &Import, mapping: &Mapping) -> Read<Region> {
         (Target::Metal(_), Some(window)) if import.is_negative => layout.negative(layer, window),
         (Target::Metal(_), _) => layout.metal(layer, window),
         // A board goes on past a crop, and its outline must stay closed.
-        (Target::Dielectric(_), _) => layout.metal(layer, None).map(|own| Region { rings: super::dielectrics::enclosed(&own.rings), ..own }),
+        (Target::Dielectric(_), _) => layout
+            .metal(layer, None)
+            .map(|own| Region { rings: super::dielectrics::enclosed(&own.rings), ..own }),
     };
     match found {
         Ok(region) if region.rings.is_empty() => Err(mapping.field.diagnostic(

@@ -85,7 +85,7 @@ impl Termination {
                     / (Complex64::I * k0 * VACUUM_IMPEDANCE),
             },
             Boundary::Cover(ohms) => Self::Face(ohms / (Complex64::I * k0 * VACUUM_IMPEDANCE)),
-Boundary::HalfSpace(medium) => Self::HalfSpace(Permittivity::new(medium, frequency)),
+            Boundary::HalfSpace(medium) => Self::HalfSpace(Permittivity::new(medium, frequency)),
         }
     }
 

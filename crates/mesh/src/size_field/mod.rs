@@ -44,7 +44,8 @@ impl SizeField {
 
     /// One field for each layer.
     pub fn of_layers(layers: &[Metal], spacing: Spacing) -> Vec<Self> {
-        let (metals, volumes) = layers.split_at(layers.partition_point(|own| own.layer.volume.is_none()));
+        let (metals, volumes) =
+            layers.split_at(layers.partition_point(|own| own.layer.volume.is_none()));
         let mut all = Self::of_metals(metals, spacing);
         if let Some(first) = all.first().filter(|_| !volumes.is_empty()) {
             all.extend(volumes::fields(metals, volumes, first.grading, first.center));
@@ -52,7 +53,8 @@ impl SizeField {
         all
     }
 
-    fn of_metals(metals: &[Metal], spacing: Spacing) -> Vec<Self> { let vertices = metals.iter().flat_map(|metal| metal.layer.rings.iter().flatten());
+    fn of_metals(metals: &[Metal], spacing: Spacing) -> Vec<Self> {
+        let vertices = metals.iter().flat_map(|metal| metal.layer.rings.iter().flatten());
         let center = Rect::around(vertices.copied()).unwrap_or_default().center();
         let Spacing::Graded(grading) = spacing else {
             // A uniform mesh follows curves and groups its layers as the normal accuracy does.

@@ -10,16 +10,28 @@ use planarem_geometry::{Point, Rect};
 
 /// The finest cells are so many times those of a metal at its edges and at its corners: where it lies beside the
 /// dielectric, and where it covers it.
-const COARSER: [[f64; 2]; 2] = [[3.0, 12.0], [1.0, 6.0]];
+const COARSER: [[f64; 2]; 2] = [[2.0, 12.0], [1.0, 6.0]];
 
 /// One for each of the `volumes`. `grading` and `center` are the metals'.
-pub fn fields(metals: &[Metal], volumes: &[Metal], grading: Grading, center: Point) -> Vec<SizeField> {
+pub fn fields(
+    metals: &[Metal],
+    volumes: &[Metal],
+    grading: Grading,
+    center: Point,
+) -> Vec<SizeField> {
     let pours = Pours::new(metals, grading);
     let of_metal = |layer: usize| {
-        let (mut all, size) = (own_constraints(metals, layer, pours.as_ref(), grading), grading.largest_cell);
+        let (mut all, size) =
+            (own_constraints(metals, layer, pours.as_ref(), grading), grading.largest_cell);
         // The field follows the wave on the metal.
         for edge in &metals[layer].outline.edges {
-            let wave = |part| SizeConstraint { source: Source::Wave, place: Rect::spanning(part), size, floor: 0.0, origin: (layer, edge.piece) };
+            let wave = |part| SizeConstraint {
+                source: Source::Wave,
+                place: Rect::spanning(part),
+                size,
+                floor: 0.0,
+                origin: (layer, edge.piece),
+            };
             all.extend(equal_parts(edge.segment, 2.0 * size).map(wave));
         }
         all
@@ -34,12 +46,19 @@ pub fn fields(metals: &[Metal], volumes: &[Metal], grading: Grading, center: Poi
                 Source::Corner => at_corners,
                 Source::Junction | Source::Wave => 1.0,
             };
-            SizeConstraint { floor: (coarser * own.size).max(volume.growth * layer.gap_to(metals[own.origin.0].layer)), ..*own }
+            SizeConstraint {
+                floor: (coarser * own.size)
+                    .max(volume.growth * layer.gap_to(metals[own.origin.0].layer)),
+                ..*own
+            }
         };
         // Matching cells are cut by one rule.
         let own = Grading { largest_cell: volume.largest_cell, growth: volume.growth, ..grading };
         let grading = if volume.is_covered { grading } else { own };
-        SizeField { growth: volume.growth, ..SizeField::new(known.iter().flatten().map(seen).collect(), grading, center) }
+        SizeField {
+            growth: volume.growth,
+            ..SizeField::new(known.iter().flatten().map(seen).collect(), grading, center)
+        }
     };
     volumes.iter().map(field).collect()
 }

@@ -43,7 +43,9 @@ fn layer_of(shape: impl Strategy<Value = Shape>) -> impl Strategy<Value = MetalL
                 shapes.into_iter().map(|(shape, cut)| Shape { cut, ..shape }).collect();
             let rings = merge(&shapes, 1e-4).ok()?.rings;
             let edge = edges(rings.first()?).max_by(|a, b| length(*a).total_cmp(&length(*b)))?;
-            Some(MetalLayer { walls: None, volume: None,
+            Some(MetalLayer {
+                walls: None,
+                volume: None,
                 bystanders: Vec::new(),
                 idle_holes: Vec::new(),
                 slow_wave: Default::default(),
@@ -54,7 +56,10 @@ fn layer_of(shape: impl Strategy<Value = Shape>) -> impl Strategy<Value = MetalL
                 heights: [0.0, if has_walls { 0.02 } else { 0.0 }],
                 has_walls,
                 edge_scale: 1.0,
-                ports: has_port.then_some(PortEdge { port: None, edge, period: 0.4 }).into_iter().collect(),
+                ports: has_port
+                    .then_some(PortEdge { port: None, edge, period: 0.4 })
+                    .into_iter()
+                    .collect(),
                 junctions: vias
                     .into_iter()
                     .flat_map(|at| Shape::circle(at, 0.07).outlines)

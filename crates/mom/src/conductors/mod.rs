@@ -145,7 +145,7 @@ impl<'a> Conductors<'a> {
         vias.iter().for_each(|via| all.add_via(via));
         all.nets = all.checked_nets(circuit, layers, warnings)?;
         all.join_to_walls(circuit, layers);
- all.add_wires(circuit, &models.wires, spacing.largest_cell())?;
+        all.add_wires(circuit, &models.wires, spacing.largest_cell())?;
         probes.iter().for_each(|probe| all.add_via(probe));
         all.add_connections(circuit, pieces);
         all.spread_gaps(circuit);
@@ -154,25 +154,41 @@ impl<'a> Conductors<'a> {
 
     /// Leads the metal on the walls into its images, through a source where a line port is on that edge.
     fn join_to_walls(&mut self, circuit: &Circuit, layers: &[MetalLayer]) {
-        for (metal, layer) in layers.iter().enumerate().filter(|own| circuit.walls.is_some() && !own.1.is_opening) {
+        for (metal, layer) in
+            layers.iter().enumerate().filter(|own| circuit.walls.is_some() && !own.1.is_opening)
+        {
             for (PortEdge { port, .. }, end) in layer.ports.iter().zip(&self.ends[metal]) {
                 let sources = Vec::from_iter(port.map(|port| (port, -1.0)));
                 let cells = end.faces.iter().chain(&end.walls).flatten();
-                self.functions.extend(cells.map(|own| BasisFunction { halves: vec![own.exit], sources: sources.clone() }));
+                self.functions.extend(
+                    cells.map(|own| BasisFunction {
+                        halves: vec![own.exit],
+                        sources: sources.clone(),
+                    }),
+                );
             }
         }
     }
 
     /// Its z-profiles and its reactances, for more to be added.
     pub fn take_catalogue(&mut self) -> Catalogue {
-        Catalogue { z_profiles: self.z_profiles.all.clone(), reactances: take(&mut self.reactances), coincident: self.z_profiles.coincident }
+        Catalogue {
+            z_profiles: self.z_profiles.all.clone(),
+            reactances: take(&mut self.reactances),
+            coincident: self.z_profiles.coincident,
+        }
     }
 
     /// Lends its cells, functions and sections to `add`.
     pub fn with_prisms(&mut self, add: impl FnOnce(&mut Prisms)) {
-        let mut all = Prisms { elements: take(&mut self.elements), functions: take(&mut self.functions), sections: take(&mut self.sections) };
+        let mut all = Prisms {
+            elements: take(&mut self.elements),
+            functions: take(&mut self.functions),
+            sections: take(&mut self.sections),
+        };
         add(&mut all);
-        Prisms { elements: self.elements, functions: self.functions, sections: self.sections } = all;
+        Prisms { elements: self.elements, functions: self.functions, sections: self.sections } =
+            all;
     }
 
     /// How many basis functions lie wholly on each metal, and then how many are left for the vias.

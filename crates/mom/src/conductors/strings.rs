@@ -262,7 +262,7 @@ impl Conductors<'_> {
             } else {
                 let line = [-1e-4, 1e-4]
                     .map(|own| root.at + own * tier.around.bounds.longer_side() * Vector::X);
-                
+
                 let foot = self.add_foot(Foot {
                     metal: tier.metal,
                     line,
@@ -285,9 +285,7 @@ impl Conductors<'_> {
                     (!tier.slots.is_empty())
                         .then(|| Fixed::Damping.section([current(), Vec::new()])),
                 );
-                self.functions[number]
-                    .halves
-                    .push(upright(cell, amperes * FOOT_LENGTH));
+                self.functions[number].halves.push(upright(cell, amperes * FOOT_LENGTH));
             }
         }
     }
@@ -520,9 +518,16 @@ impl Tier<'_> {
         let clearance = (ROOT_IN_CELLS * cells.fold(0.0, f64::max))
             .clamp(0.5 * bounds.longer_side(), 2.0 * bounds.longer_side());
         if let Some(walls) = circuit.walls {
-            
-            let clearance = |at: &Point| meshed.mesh.cells.iter().map(|own| own.bounds().distance(&Rect::at(*at))).fold(f64::INFINITY, f64::min);
-            let at = walls.corners().into_iter().max_by(|a, b| clearance(a).total_cmp(&clearance(b)))?;
+            let clearance = |at: &Point| {
+                meshed
+                    .mesh
+                    .cells
+                    .iter()
+                    .map(|own| own.bounds().distance(&Rect::at(*at)))
+                    .fold(f64::INFINITY, f64::min)
+            };
+            let at =
+                walls.corners().into_iter().max_by(|a, b| clearance(a).total_cmp(&clearance(b)))?;
             let clear = at + NUDGE * (walls.center() - at);
             return Some(Knot { at, clear, piece: pieces[self.metal].at(clear) });
         }

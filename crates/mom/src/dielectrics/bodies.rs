@@ -9,7 +9,9 @@ use crate::enclosure::is_on_wall;
 use crate::ports::Placement;
 use planarem_codes::Code;
 use planarem_geometry::segment::{crossing, length, middle, outward};
-use planarem_geometry::{Point, Rect, Ring, Segment, SegmentIndex, Shape, area, contains, edges, merge, pieces, within};
+use planarem_geometry::{
+    Point, Rect, Ring, Segment, SegmentIndex, Shape, area, contains, edges, merge, pieces, within,
+};
 use planarem_media::{Dielectric, Stack};
 use planarem_mesh::{MetalLayer, Volume};
 use std::f64::consts::TAU;
@@ -55,7 +57,13 @@ impl Body {
     pub fn within(drawn: &DrawnDielectric, media: &Stack, largest_cell: f64) -> Self {
         let volume = Some(Volume { largest_cell, growth: f64::INFINITY, is_covered: false });
         Self {
-            layer: MetalLayer { rings: drawn.rings.clone(), heights: drawn.heights, edge_scale: largest_cell, volume, ..MetalLayer::default() },
+            layer: MetalLayer {
+                rings: drawn.rings.clone(),
+                heights: drawn.heights,
+                edge_scale: largest_cell,
+                volume,
+                ..MetalLayer::default()
+            },
             sign: 1.0,
             runs: slabs(media, drawn.heights).concat(),
             is_grounded: drawn.heights.map(|own| is_endless(media, own)),
@@ -72,29 +80,43 @@ impl Body {
     }
 
     pub fn border(&self, edge: Segment) -> Border {
-        let is_on_plane = |feed: &Placement| edge.iter().all(|&end| feed.local(end).x.abs() < 0.5 * feed.rounding());
-        let is_faded = |(whole, width): (Rect, f64)| edge.iter().all(|&end| !whole.grown((1.0 - 1e-4) * width).contains(end));
+        let is_on_plane = |feed: &Placement| {
+            edge.iter().all(|&end| feed.local(end).x.abs() < 0.5 * feed.rounding())
+        };
+        let is_faded = |(whole, width): (Rect, f64)| {
+            edge.iter().all(|&end| !whole.grown((1.0 - 1e-4) * width).contains(end))
+        };
         match self.layer.walls {
             Some(walls) if is_on_wall(walls, edge) => Border::Wall,
-            _ if self.planes.iter().any(is_on_plane) || self.fade.is_some_and(is_faded) => Border::Closed,
+            _ if self.planes.iter().any(is_on_plane) || self.fade.is_some_and(is_faded) => {
+                Border::Closed
+            }
             _ => Border::Face,
         }
     }
 
     pub fn is_continued_by(&self, feed: &Placement) -> bool {
-        !feed.is_magnetic() && self.planes.iter().any(|own| own.strips[0].port == feed.strips[0].port)
+        !feed.is_magnetic()
+            && self.planes.iter().any(|own| own.strips[0].port == feed.strips[0].port)
     }
 
     /// Whether its outline has a corner at a point.
     pub fn ends_at(&self, point: Point) -> bool {
-        let size = Rect::around(self.layer.rings.iter().flatten().copied()).unwrap_or_default().longer_side();
+        let size = Rect::around(self.layer.rings.iter().flatten().copied())
+            .unwrap_or_default()
+            .longer_side();
         self.layer.rings.iter().flatten().any(|own| own.distance(point) < 10.0 * ROUNDING * size)
     }
 }
 
 /// What some `shapes` leave, in their order. Nothing if they cannot be merged.
 fn merged(shapes: impl IntoIterator<Item = (Vec<Ring>, bool)>, tolerance: f64) -> Vec<Ring> {
-    let shapes = Vec::from_iter(shapes.into_iter().filter(|own| !own.0.is_empty()).map(|(rings, cut)| Shape { cut, ..Shape::merged(&rings) }));
+    let shapes = Vec::from_iter(
+        shapes
+            .into_iter()
+            .filter(|own| !own.0.is_empty())
+            .map(|(rings, cut)| Shape { cut, ..Shape::merged(&rings) }),
+    );
     merge(&shapes, tolerance).map(|own| own.rings).unwrap_or_default()
 }
 
@@ -118,15 +140,33 @@ fn strip(feed: &Placement, along: [f64; 2], across: [f64; 2]) -> Ring {
 
 /// The `rings` with what they have at a feed's ports continued along it, for a `length`. That replaces all that lies
 /// beyond if the feed `is_free`, and else only the piece under the feed goes on.
-fn continued(rings: Vec<Ring>, feed: &Placement, is_free: bool, [length, tolerance]: [f64; 2]) -> Vec<Ring> {
+fn continued(
+    rings: Vec<Ring>,
+    feed: &Placement,
+    is_free: bool,
+    [length, tolerance]: [f64; 2],
+) -> Vec<Ring> {
     let start = feed.strips.iter().map(|own| feed.local(own.edge.ends[0]).x).fold(0.0, f64::min);
-    let (inside, middle) = (start - 20.0 * tolerance, feed.strips[0].across[0].midpoint(feed.strips[0].across[1]));
+    let (inside, middle) =
+        (start - 20.0 * tolerance, feed.strips[0].across[0].midpoint(feed.strips[0].across[1]));
     let line = [middle - length, middle + length].map(|y| feed.global(inside, y));
-    let mut cuts = Vec::from_iter(rings.iter().flat_map(|ring| edges(ring)).filter_map(|edge| crossing(edge, line)).map(|own| feed.local(own).y));
+    let mut cuts = Vec::from_iter(
+        rings
+            .iter()
+            .flat_map(|ring| edges(ring))
+            .filter_map(|edge| crossing(edge, line))
+            .map(|own| feed.local(own).y),
+    );
     cuts.sort_by(f64::total_cmp);
-    let spans = cuts.as_chunks::<2>().0.iter().filter(|&&[low, high]| is_free || (low..high).contains(&middle));
+    let spans = cuts
+        .as_chunks::<2>()
+        .0
+        .iter()
+        .filter(|&&[low, high]| is_free || (low..high).contains(&middle));
     let onward = Vec::from_iter(spans.map(|&across| strip(feed, [inside, length], across)));
-    let beyond = Vec::from_iter(is_free.then(|| strip(feed, [start, length], [middle - length, middle + length])));
+    let beyond = Vec::from_iter(
+        is_free.then(|| strip(feed, [start, length], [middle - length, middle + length])),
+    );
     merged([(rings, false), (beyond, true), (onward, false)], tolerance)
 }
 
@@ -134,12 +174,21 @@ fn continued(rings: Vec<Ring>, feed: &Placement, is_free: bool, [length, toleran
 fn slabs(stack: &Stack, [low, high]: [f64; 2]) -> Vec<Vec<(Dielectric, [f64; 2])>> {
     let mut all = Vec::<Vec<(Dielectric, [f64; 2])>>::new();
     for (layer, bottom) in stack.layers.iter().zip(stack.faces()) {
-        let (heights, middle) = ([bottom, bottom + layer.thickness], bottom + layer.thickness / 2.0);
-        if !(low..high).contains(&middle) || layer.medium == Dielectric::AIR || stack.plane_at(middle).is_some() {
+        let (heights, middle) =
+            ([bottom, bottom + layer.thickness], bottom + layer.thickness / 2.0);
+        if !(low..high).contains(&middle)
+            || layer.medium == Dielectric::AIR
+            || stack.plane_at(middle).is_some()
+        {
             continue;
         }
-        match all.last_mut().filter(|own| own[own.len() - 1].1[1] == bottom && stack.plane_at(bottom).is_none()) {
-            Some(runs) if runs[runs.len() - 1].0 == layer.medium => runs.last_mut().into_iter().for_each(|own| own.1[1] = heights[1]),
+        match all
+            .last_mut()
+            .filter(|own| own[own.len() - 1].1[1] == bottom && stack.plane_at(bottom).is_none())
+        {
+            Some(runs) if runs[runs.len() - 1].0 == layer.medium => {
+                runs.last_mut().into_iter().for_each(|own| own.1[1] = heights[1])
+            }
             Some(runs) => runs.push((layer.medium, heights)),
             None => all.push(vec![(layer.medium, heights)]),
         }
@@ -148,54 +197,112 @@ fn slabs(stack: &Stack, [low, high]: [f64; 2]) -> Vec<Vec<(Dielectric, [f64; 2])
 }
 
 /// The share of the edges of some `metals` that lie within `rings`.
-fn share_within<'a>(metals: impl Iterator<Item = &'a MetalLayer>, rings: &[Ring], tolerance: f64) -> f64 {
+fn share_within<'a>(
+    metals: impl Iterator<Item = &'a MetalLayer>,
+    rings: &[Ring],
+    tolerance: f64,
+) -> f64 {
     let (index, mut sums) = (SegmentIndex::of_rings(rings), [0.0, f64::MIN_POSITIVE]);
     for edge in metals.flat_map(|own| &own.rings).flat_map(|ring| edges(ring)) {
-        let within = |own: &u8| index.encloses(edge[0].lerp(edge[1], (f64::from(*own) + 0.5) / 8.0) - 20.0 * tolerance * outward(edge));
-        sums = [sums[0] + length(edge) * (0..8).filter(within).count() as f64 / 8.0, sums[1] + length(edge)];
+        let within = |own: &u8| {
+            index.encloses(
+                edge[0].lerp(edge[1], (f64::from(*own) + 0.5) / 8.0)
+                    - 20.0 * tolerance * outward(edge),
+            )
+        };
+        sums = [
+            sums[0] + length(edge) * (0..8).filter(within).count() as f64 / 8.0,
+            sums[1] + length(edge),
+        ];
     }
     sums[0] / sums[1]
 }
 
-pub fn all(circuit: &Circuit, metals: &[MetalLayer], feeds: &[Placement], Scales { policy, wavelength, bounds }: Scales, warnings: &mut Vec<Diagnostic>) -> (Dielectrics, Vec<Body>) {
+pub fn all(
+    circuit: &Circuit,
+    metals: &[MetalLayer],
+    feeds: &[Placement],
+    Scales { policy, wavelength, bounds }: Scales,
+    warnings: &mut Vec<Diagnostic>,
+) -> (Dielectrics, Vec<Body>) {
     let (stack, mut dielectrics, mut bodies) = (&circuit.stack, Dielectrics::default(), Vec::new());
-    for (drawn, runs) in circuit.drawn.iter().flat_map(|own| slabs(stack, own.heights).into_iter().map(move |runs| (own, runs))) {
+    for (drawn, runs) in circuit
+        .drawn
+        .iter()
+        .flat_map(|own| slabs(stack, own.heights).into_iter().map(move |runs| (own, runs)))
+    {
         let whole @ [bottom, top] = [runs[0].1[0], runs[runs.len() - 1].1[1]];
         let (thickness, own_bounds) = (top - bottom, bounds_of(&drawn.rings).unwrap_or(bounds));
         let tolerance = ROUNDING * own_bounds.union(bounds).longer_side();
         let is_backed = whole.into_iter().any(|own| is_endless(stack, own));
-        let is_opened = |height: f64| metals.iter().any(|own| own.is_opening && !own.rings.is_empty() && own.heights.iter().any(|face| (face - height).abs() <= stack.coincident()));
+        let is_opened = |height: f64| {
+            metals.iter().any(|own| {
+                own.is_opening
+                    && !own.rings.is_empty()
+                    && own.heights.iter().any(|face| (face - height).abs() <= stack.coincident())
+            })
+        };
         let shorter = whole.map(|own| f64::from(is_opened(own)) * OVER_OPENINGS * thickness);
-        let layer = MetalLayer { heights: [bottom + shorter[0], top - shorter[1]], walls: circuit.walls, ..MetalLayer::default() };
+        let layer = MetalLayer {
+            heights: [bottom + shorter[0], top - shorter[1]],
+            walls: circuit.walls,
+            ..MetalLayer::default()
+        };
         let touching = || metals.iter().filter(|own| own.gap_to(&layer) < TOUCHING * thickness);
 
         // On a ground only the vertical field is left to polarise it.
         let strength = |(medium, [low, high]): &(Dielectric, [f64; 2])| {
-            (high - low) * if is_backed { 1.0 - medium.vertical().er.recip() } else { medium.er - 1.0 }
+            (high - low)
+                * if is_backed { 1.0 - medium.vertical().er.recip() } else { medium.er - 1.0 }
         };
-        let (strength, densest) = (runs.iter().map(strength).sum::<f64>(), runs.iter().flat_map(|own| own.0.axes()).map(|own| own.er).fold(1.0, f64::max));
-        let is_brick = own_bounds.size().min_element() < BRICK[0] * thickness && TAU * thickness * (densest - 1.0) > BRICK[1] * wavelength;
+        let (strength, densest) = (
+            runs.iter().map(strength).sum::<f64>(),
+            runs.iter().flat_map(|own| own.0.axes()).map(|own| own.er).fold(1.0, f64::max),
+        );
+        let is_brick = own_bounds.size().min_element() < BRICK[0] * thickness
+            && TAU * thickness * (densest - 1.0) > BRICK[1] * wavelength;
         let is_filled = !is_brick && share_within(touching(), &drawn.rings, tolerance) > 0.5;
 
         let reach = policy.dielectric_reach * strength.max(0.6 * thickness);
-        let reach = if is_backed { reach } else { reach.max(bounds.longer_side().min(3.0 * reach)) };
+        let reach =
+            if is_backed { reach } else { reach.max(bounds.longer_side().min(3.0 * reach)) };
         let radians = TAU * strength / wavelength;
         let echo = if is_backed { radians.powi(2) } else { radians.powi(4) / 16.0 };
-        let distance = (bounds.low - own_bounds.low).min(own_bounds.high - bounds.high).min_element();
-        let is_seen_whole = echo / (TAU * distance / wavelength).max(1.0).sqrt() > LEAST_ECHO / policy.dielectric_reach;
+        let distance =
+            (bounds.low - own_bounds.low).min(own_bounds.high - bounds.high).min_element();
+        let is_seen_whole = echo / (TAU * distance / wavelength).max(1.0).sqrt()
+            > LEAST_ECHO / policy.dielectric_reach;
         let core = if is_seen_whole || !is_filled { bounds.union(own_bounds) } else { bounds };
-        let fade = (is_filled && circuit.walls.is_none()).then_some((core.grown(0.4 * reach), 0.8 * reach));
-        let extent = circuit.walls.unwrap_or_else(|| fade.map_or(core, |(whole, width)| whole.grown(width)));
+        let fade = (is_filled && circuit.walls.is_none())
+            .then_some((core.grown(0.4 * reach), 0.8 * reach));
+        let extent =
+            circuit.walls.unwrap_or_else(|| fade.map_or(core, |(whole, width)| whole.grown(width)));
 
-        let (mut rings, mut planes, length) = (drawn.rings.clone(), Vec::new(), 4.0 * extent.union(own_bounds).longer_side());
+        let (mut rings, mut planes, length) =
+            (drawn.rings.clone(), Vec::new(), 4.0 * extent.union(own_bounds).longer_side());
         for feed in feeds.iter().filter(|own| own.sees(&stack.regions_at(bottom.midpoint(top)))) {
-            let is_free = metals.iter().flat_map(|own| &own.rings).flatten().all(|&own| feed.local(own).x < feed.rounding());
+            let is_free = metals
+                .iter()
+                .flat_map(|own| &own.rings)
+                .flatten()
+                .all(|&own| feed.local(own).x < feed.rounding());
             rings = continued(rings, feed, is_free, [length, tolerance]);
             planes.extend(is_free.then(|| feed.clone()));
-            warnings.extend((!is_free || feed.is_magnetic()).then(|| uncontinued(feed, &rings)).flatten());
+            warnings.extend(
+                (!is_free || feed.is_magnetic()).then(|| uncontinued(feed, &rings)).flatten(),
+            );
         }
         let cut_off = |rings: Vec<Ring>| {
-            let beyond = planes.iter().map(|own| (vec![strip(own, [0.0, 2.0 * length], [-1.0, 1.0].map(|side| own.local(bounds.center()).y + side * 2.0 * length))], true));
+            let beyond = planes.iter().map(|own| {
+                (
+                    vec![strip(
+                        own,
+                        [0.0, 2.0 * length],
+                        [-1.0, 1.0].map(|side| own.local(bounds.center()).y + side * 2.0 * length),
+                    )],
+                    true,
+                )
+            });
             merged([(rings, false)].into_iter().chain(beyond), tolerance)
         };
         let mut region = cut_off(match is_filled {
@@ -203,11 +310,23 @@ pub fn all(circuit: &Circuit, metals: &[MetalLayer], feeds: &[Placement], Scales
             false => within(&rings, &extent.corners()),
         });
         if let Some(walls) = circuit.walls {
-            let snapped = |own: f64, axis: usize| walls.interval(axis).into_iter().find(|wall| (wall - own).abs() <= tolerance).unwrap_or(own);
-            region.iter_mut().flatten().for_each(|own| *own = Point::new(snapped(own.x, 0), snapped(own.y, 1)));
+            let snapped = |own: f64, axis: usize| {
+                walls
+                    .interval(axis)
+                    .into_iter()
+                    .find(|wall| (wall - own).abs() <= tolerance)
+                    .unwrap_or(own)
+            };
+            region
+                .iter_mut()
+                .flatten()
+                .for_each(|own| *own = Point::new(snapped(own.x, 0), snapped(own.y, 1)));
         }
         match is_filled {
-            true => dielectrics.filled.push(DrawnDielectric { heights: layer.heights, rings: cut_off(within(&rings, &own_bounds.union(bounds).corners())) }),
+            true => dielectrics.filled.push(DrawnDielectric {
+                heights: layer.heights,
+                rings: cut_off(within(&rings, &own_bounds.union(bounds).corners())),
+            }),
             false => dielectrics.emptied.push(whole),
         }
         warnings.extend(embedded(circuit, &region, whole));
@@ -217,21 +336,33 @@ pub fn all(circuit: &Circuit, metals: &[MetalLayer], feeds: &[Placement], Scales
             let inside = merged([(piece.to_vec(), false), (outside, true)], tolerance);
             bounds_of(&inside).filter(|own| area(&inside) > 100.0 * tolerance * own.longer_side())
         });
-        let covered = overlaps.reduce(Rect::union).map(|own| own.grown(2.0 * thickness));
+        let covered = overlaps.reduce(Rect::union);
         // A remnant would be all slivers.
         let covered = covered.zip(bounds_of(&region)).map(|(own, all)| {
-            let side = |own: Point, all: Point| Point::select((own - all).abs().cmplt(Point::splat(2.0 * thickness)), all, own);
+            let margin = 2.0 * thickness.min(own.size().min_element());
+            let own = own.grown(margin);
+            let side = |own: Point, all: Point| {
+                Point::select((own - all).abs().cmplt(Point::splat(margin)), all, own)
+            };
             Rect { low: side(own.low, all.low), high: side(own.high, all.high) }
         });
         let parts = match covered {
-            Some(own) => vec![(merged([(within(&region, &own.corners()), false)], tolerance), true), (merged([(region, false), (outline(own), true)], tolerance), false)],
+            Some(own) => vec![
+                (merged([(within(&region, &own.corners()), false)], tolerance), true),
+                (merged([(region, false), (outline(own), true)], tolerance), false),
+            ],
             None => vec![(region, false)],
         };
         let can_resonate = !is_filled || circuit.walls.is_some();
-        let longest = LONGER[usize::from(can_resonate)] * wavelength / if is_filled { 1.0 } else { densest.sqrt() } / policy.cells_per_wavelength;
-        let largest_cell = longest.min(extent.longer_side() / policy.cells_across_layout).min(fade.map_or(f64::INFINITY, |own| own.1.max(core.longer_side() / 4.0)));
+        let longest = LONGER[usize::from(can_resonate)] * wavelength
+            / if is_filled { 1.0 } else { densest.sqrt() }
+            / policy.cells_per_wavelength;
+        let largest_cell = longest
+            .min(extent.longer_side() / policy.cells_across_layout)
+            .min(fade.map_or(f64::INFINITY, |own| own.1.max(core.longer_side() / 4.0)));
         for (rings, is_covered) in parts.into_iter().filter(|own| !own.0.is_empty()) {
-            let volume = Some(Volume { largest_cell, growth: policy.dielectric_growth, is_covered });
+            let volume =
+                Some(Volume { largest_cell, growth: policy.dielectric_growth, is_covered });
             bodies.push(Body {
                 layer: MetalLayer { rings, volume, edge_scale: largest_cell, ..layer.clone() },
                 sign: if is_filled { -1.0 } else { 1.0 },
@@ -251,11 +382,21 @@ fn inexact(cause: String, remedy: &str) -> Diagnostic {
 
 /// A warning if an edge of some `rings` runs close beside a feed, which does not have it.
 fn uncontinued(feed: &Placement, rings: &[Ring]) -> Option<Diagnostic> {
-    let is_beside = |edge: Segment| edge.iter().any(|&end| feed.local(end).x > feed.rounding()) && feed.gap_to(feed.local(middle(edge)).y) < 2.0 * feed.substrate.fringe();
+    let is_beside = |edge: Segment| {
+        edge.iter().any(|&end| feed.local(end).x > feed.rounding())
+            && feed.gap_to(feed.local(middle(edge)).y) < 2.0 * feed.substrate.fringe()
+    };
     let port = feed.strips[0].port;
-    let cause = format!("a drawn dielectric ends close beside the feed of port {}, and the port's own line does not have that edge", port + 1);
+    let cause = format!(
+        "a drawn dielectric ends close beside the feed of port {}, and the port's own line does not have that edge",
+        port + 1
+    );
     let remedy = "put the port on drawn metal, with no other metal beyond its plane";
-    rings.iter().flat_map(|ring| edges(ring)).any(is_beside).then(|| inexact(cause, remedy).at_port(port))
+    rings
+        .iter()
+        .flat_map(|ring| edges(ring))
+        .any(is_beside)
+        .then(|| inexact(cause, remedy).at_port(port))
 }
 
 /// A warning if a via, a probe or a wire stands in a `region`, whose prisms do not follow it.
@@ -266,9 +407,15 @@ fn embedded(circuit: &Circuit, region: &[Ring], [bottom, top]: [f64; 2]) -> Opti
         ends.sort();
         (own.terminal.inside(), circuit.span(ends))
     });
-    let wires = circuit.wires.iter().flat_map(|own| &own.points).map(|&(at, height)| (at, [height; 2]));
+    let wires =
+        circuit.wires.iter().flat_map(|own| &own.points).map(|&(at, height)| (at, [height; 2]));
     let slack = circuit.stack.coincident();
-    let is_within = |(at, [low, high]): (Point, [f64; 2])| low < top - slack && high > bottom + slack && contains(region, at);
+    let is_within = |(at, [low, high]): (Point, [f64; 2])| {
+        low < top - slack && high > bottom + slack && contains(region, at)
+    };
     let cause = "a via, a probe or a wire stands in a brick or a cavity, whose cells do not follow its surface, so its capacitance is less accurate";
-    vias.chain(probes).chain(wires).any(is_within).then(|| inexact(cause.into(), "check the result with --estimate-error").at(Place::Stack))
+    vias.chain(probes)
+        .chain(wires)
+        .any(is_within)
+        .then(|| inexact(cause.into(), "check the result with --estimate-error").at(Place::Stack))
 }

@@ -38,23 +38,41 @@ struct Cutter<'a> {
 
 impl Cutter<'_> {
     fn gap_to_metal(&self, height: f64) -> f64 {
-        self.metals.iter().flat_map(|own| own.0.heights).map(|own| (own - height).abs()).fold(f64::INFINITY, f64::min)
+        self.metals
+            .iter()
+            .flat_map(|own| own.0.heights)
+            .map(|own| (own - height).abs())
+            .fold(f64::INFINITY, f64::min)
     }
 
     /// It depends on the heights alone.
     fn cut(&self, [low, high]: [f64; 2]) -> f64 {
-        let nearest = |all: &[f64], to: f64, reach: f64| all.iter().copied().filter(|own| (own - to).abs() < reach).min_by(|a, b| (a - to).abs().total_cmp(&(b - to).abs()));
-        let fraction = match [low, high].map(|own| self.gap_to_metal(own) < TOWARD_METAL * (high - low)) {
-            [true, false] => TOWARD_METAL,
-            [false, true] => 1.0 - TOWARD_METAL,
-            _ => 0.5,
+        let nearest = |all: &[f64], to: f64, reach: f64| {
+            all.iter()
+                .copied()
+                .filter(|own| (own - to).abs() < reach)
+                .min_by(|a, b| (a - to).abs().total_cmp(&(b - to).abs()))
         };
-        let (graded, leeway) = (low + fraction * (high - low), LEEWAY * fraction.min(1.0 - fraction) * (high - low));
-        nearest(&self.levels, low.midpoint(high), (high - low) / 2.0 - self.slack).or(nearest(&self.known, graded, leeway)).unwrap_or(graded)
+        let fraction =
+            match [low, high].map(|own| self.gap_to_metal(own) < TOWARD_METAL * (high - low)) {
+                [true, false] => TOWARD_METAL,
+                [false, true] => 1.0 - TOWARD_METAL,
+                _ => 0.5,
+            };
+        let (graded, leeway) =
+            (low + fraction * (high - low), LEEWAY * fraction.min(1.0 - fraction) * (high - low));
+        nearest(&self.levels, low.midpoint(high), (high - low) / 2.0 - self.slack)
+            .or(nearest(&self.known, graded, leeway))
+            .unwrap_or(graded)
     }
 
     /// Adds the cuts between two heights. `allowed` gives the height that a prism between two may have.
-    fn divide(&self, ends @ [low, high]: [f64; 2], allowed: &impl Fn([f64; 2]) -> f64, cuts: &mut Vec<(f64, bool)>) {
+    fn divide(
+        &self,
+        ends @ [low, high]: [f64; 2],
+        allowed: &impl Fn([f64; 2]) -> f64,
+        cuts: &mut Vec<(f64, bool)>,
+    ) {
         let [bottom, top] = self.body.layer.heights;
         if high - low > SLACK * allowed(ends).max(THINNEST * (top - bottom)) {
             let cut = self.cut(ends);
@@ -65,29 +83,62 @@ impl Cutter<'_> {
     }
 }
 
-pub fn of(body: &Body, cells: &[Quad], (stack, metals): (&Stack, &[MetalLayer]), known: &[ZProfile]) -> Vec<Column> {
-    let ([bottom, top], volume, slack) = (body.layer.heights, body.layer.volume.expect("it is a volume"), stack.coincident());
-    let metals = Vec::from_iter(metals.iter().filter(|own| !own.rings.is_empty()).map(|own| (own, SegmentIndex::of_rings(&own.rings))));
+pub fn of(
+    body: &Body,
+    cells: &[Quad],
+    (stack, metals): (&Stack, &[MetalLayer]),
+    known: &[ZProfile],
+) -> Vec<Column> {
+    let ([bottom, top], volume, slack) =
+        (body.layer.heights, body.layer.volume.expect("it is a volume"), stack.coincident());
+    let metals = Vec::from_iter(
+        metals
+            .iter()
+            .filter(|own| !own.rings.is_empty())
+            .map(|own| (own, SegmentIndex::of_rings(&own.rings))),
+    );
     let faces = Vec::from_iter(metals.iter().flat_map(|own| own.0.heights));
     let differs = |pair: &&[(planarem_media::Dielectric, [f64; 2])]| {
         let ratio = (pair[0].0.er - 1.0) / (pair[1].0.er - 1.0);
         !(ALIKE.recip()..ALIKE).contains(&ratio)
     };
     let steps = body.runs.windows(2).filter(differs).map(|pair| pair[0].1[1]);
-    let mut charged = Vec::from_iter(steps.chain(faces.iter().copied().filter(|_| volume.is_covered)).filter(|own| (bottom + slack..top - slack).contains(own)));
+    let mut charged = Vec::from_iter(
+        steps
+            .chain(faces.iter().copied().filter(|_| volume.is_covered))
+            .filter(|own| (bottom + slack..top - slack).contains(own)),
+    );
     charged.extend([bottom, top]);
     charged.sort_by(f64::total_cmp);
     charged.dedup_by(|a, b| *a - *b <= slack);
     let levels = faces.into_iter().chain(body.runs.iter().map(|own| own.1[1])).collect();
-    let cutter = Cutter { body, metals, levels, known: known.iter().flat_map(|own| [own.low, own.high]).collect(), slack };
+    let cutter = Cutter {
+        body,
+        metals,
+        levels,
+        known: known.iter().flat_map(|own| [own.low, own.high]).collect(),
+        slack,
+    };
     let column = |cell: &Quad| {
-        let center = cell.corners().iter().sum::<planarem_geometry::Point>() / cell.corners().len() as f64;
-        let width = 2.0 * edges(cell.corners()).map(|side| distance_to(side, center)).fold(f64::INFINITY, f64::min);
-        let distances = Vec::from_iter(cutter.metals.iter().map(|own| (own.1.distance(center) - width / 2.0).max(0.0)));
+        let center =
+            cell.corners().iter().sum::<planarem_geometry::Point>() / cell.corners().len() as f64;
+        let width = 2.0
+            * edges(cell.corners())
+                .map(|side| distance_to(side, center))
+                .fold(f64::INFINITY, f64::min);
+        let distances = Vec::from_iter(
+            cutter.metals.iter().map(|own| (own.1.distance(center) - width / 2.0).max(0.0)),
+        );
         let allowed = |[low, high]: [f64; 2]| {
-            let gaps = cutter.metals.iter().map(|own| (own.0.heights[0] - high).max(low - own.0.heights[1]).max(0.0));
-            let nearest = gaps.zip(&distances).map(|(gap, aside)| gap.hypot(*aside)).fold(f64::INFINITY, f64::min);
-            (volume.growth * nearest).max(super::knob("Z", 1.0) * width).min(volume.largest_cell)
+            let gaps = cutter
+                .metals
+                .iter()
+                .map(|own| (own.0.heights[0] - high).max(low - own.0.heights[1]).max(0.0));
+            let nearest = gaps
+                .zip(&distances)
+                .map(|(gap, aside)| gap.hypot(*aside))
+                .fold(f64::INFINITY, f64::min);
+            (volume.growth * nearest).max(width).min(volume.largest_cell)
         };
         let mut cuts = vec![(bottom, !body.is_grounded[0])];
         for ends in charged.windows(2) {

@@ -20,27 +20,39 @@ impl Images {
     pub(super) fn new(walls: Rect, mesh: &[Element], reach: f64) -> Self {
         let index = RectIndex::new(mesh.iter().map(|own| own.cell.bounds()));
         let mirrors = |axis: usize| [None, Some(walls.low[axis]), Some(walls.high[axis])];
-        let mirrors = Vec::from_iter(mirrors(0).into_iter().flat_map(|x| mirrors(1).map(|y| [x, y])).skip(1));
+        let mirrors =
+            Vec::from_iter(mirrors(0).into_iter().flat_map(|x| mirrors(1).map(|y| [x, y])).skip(1));
         let mut all = Self { elements: Vec::new(), starts: vec![0], turns: Vec::new() };
         for Element { cell, outline, .. } in mesh {
             for lines in &mirrors {
                 let flip = Vector::from(lines.map(|own| if own.is_some() { -1.0 } else { 1.0 }));
-                let reflected = |point: Point| flip * point + 2.0 * Vector::from(lines.map(Option::unwrap_or_default));
-                let image = Cell::rectangle(reflected(cell.center), flip * cell.axis, cell.size).on_profile_of(cell);
+                let reflected = |point: Point| {
+                    flip * point + 2.0 * Vector::from(lines.map(Option::unwrap_or_default))
+                };
+                let image = Cell::rectangle(reflected(cell.center), flip * cell.axis, cell.size)
+                    .on_profile_of(cell);
                 let bounds = image.bounds();
-                if bounds.distance(&walls) >= reach || index.touching(bounds.grown(reach)).next().is_none() {
+                if bounds.distance(&walls) >= reach
+                    || index.touching(bounds.grown(reach)).next().is_none()
+                {
                     continue;
                 }
-                let axes @ [a, b] = [cell.axis, cell.axis.perp()].map(|own| in_frame(image.axis, flip * own).round());
+                let axes @ [a, b] = [cell.axis, cell.axis.perp()]
+                    .map(|own| in_frame(image.axis, flip * own).round());
                 let outline = outline.map(|quad| {
-                    let mut corners = Vec::from_iter(quad.corners().iter().map(|&own| reflected(own)));
+                    let mut corners =
+                        Vec::from_iter(quad.corners().iter().map(|&own| reflected(own)));
                     if flip.x != flip.y {
                         corners.reverse();
                     }
                     Quad::new(&corners)
                 });
-                all.elements.push(Element { outline, ..Element::perfect(Cell { skew: cell.skew * (a.x * b.y + a.y * b.x), ..image }) });
-                all.turns.push((axes, if cell.is_magnetic() { 1.0 } else { flip.element_product() }));
+                all.elements.push(Element {
+                    outline,
+                    ..Element::perfect(Cell { skew: cell.skew * (a.x * b.y + a.y * b.x), ..image })
+                });
+                all.turns
+                    .push((axes, if cell.is_magnetic() { 1.0 } else { flip.element_product() }));
             }
             all.starts.push(all.elements.len());
         }
@@ -53,14 +65,18 @@ impl Images {
     }
 
     fn turned(&self, cell: u32) -> impl Iterator<Item = (u32, ([Vector; 2], f64))> + '_ {
-        (self.starts[cell as usize]..self.starts[cell as usize + 1]).map(|own| ((self.starts.len() - 1 + own) as u32, self.turns[own]))
+        (self.starts[cell as usize]..self.starts[cell as usize + 1])
+            .map(|own| ((self.starts.len() - 1 + own) as u32, self.turns[own]))
     }
 
     /// Each function with its images.
     pub fn added_to(&self, basis: &Basis) -> Basis {
         let of_function = |function: usize| {
             let own = basis.function(function).iter();
-            let images = own.clone().flat_map(|half| self.turned(half.cell).map(|(image, (axes, sign))| reflected_half(half, image, axes).times(sign)));
+            let images = own.clone().flat_map(|half| {
+                self.turned(half.cell)
+                    .map(|(image, (axes, sign))| reflected_half(half, image, axes).times(sign))
+            });
             own.copied().chain(images)
         };
         Basis::in_order(basis.cells + self.elements.len(), (0..basis.len()).map(of_function))
@@ -71,8 +87,14 @@ impl Images {
         let (mut cells, mut currents) = (sources.cells.to_vec(), sources.currents.to_vec());
         for (&cell, own) in sources.cells.iter().zip(sources.currents.chunks(sources.functions())) {
             for (image, ([a, b], sign)) in self.turned(cell) {
-                let mixed = |[x, y]: [Complex64; 2], [a, b]: [Vector; 2]| [x * a.x + y * b.x, x * a.y + y * b.y];
-                let reflected = |own: &Current| Current { zeroth: mixed(own.zeroth, [a, b]), first: mixed(own.first, [a.abs(), b.abs()]), ..*own };
+                let mixed = |[x, y]: [Complex64; 2], [a, b]: [Vector; 2]| {
+                    [x * a.x + y * b.x, x * a.y + y * b.y]
+                };
+                let reflected = |own: &Current| Current {
+                    zeroth: mixed(own.zeroth, [a, b]),
+                    first: mixed(own.first, [a.abs(), b.abs()]),
+                    ..*own
+                };
                 cells.push(image);
                 currents.extend(own.iter().map(|own| reflected(own).scaled(sign.into())));
             }

@@ -8,8 +8,8 @@ mod modal;
 mod modal_kernels;
 mod resonances;
 
-pub(crate) use contacts::{clear_of_walls, on_walls, pours_on_walls, with_wall_grounds};
 pub use contacts::is_on_wall;
+pub(crate) use contacts::{clear_of_walls, on_walls, pours_on_walls, with_wall_grounds};
 pub use images::Images;
 pub use modal::ModalBlock;
 pub use modal_kernels::ModalKernels;
@@ -44,17 +44,25 @@ pub struct Enclosure {
 impl Enclosure {
     /// Refuses a box that has too many modes. `slowest` is the wavenumber of the densest medium.
     pub(crate) fn check(walls: Rect, slowest: f64) -> Result<(), Diagnostic> {
-        let modes = Split::cutoff(walls.size().min_element(), slowest).powi(2) * walls.size().element_product() / (4.0 * PI);
-        let cause = format!("this box needs {modes:.0} modes at the top of the sweep, and the limit is {MOST_MODES}");
+        let modes = Split::cutoff(walls.size().min_element(), slowest).powi(2)
+            * walls.size().element_product()
+            / (4.0 * PI);
+        let cause = format!(
+            "this box needs {modes:.0} modes at the top of the sweep, and the limit is {MOST_MODES}"
+        );
         let remedy = "check the units of [box], or leave it out: walls that far away change little but for their resonances";
-        (modes <= MOST_MODES).then_some(()).ok_or_else(|| Diagnostic::new(Code::TooLarge, cause, remedy).at(Place::Box))
+        (modes <= MOST_MODES)
+            .then_some(())
+            .ok_or_else(|| Diagnostic::new(Code::TooLarge, cause, remedy).at(Place::Box))
     }
 
     pub(crate) fn new(walls: Rect, elements: &[Element], slowest: f64) -> Self {
         let (size, shorter) = (walls.size(), walls.size().min_element());
         let cell = elements.iter().map(|own| own.cell.size.max_element()).fold(0.0, f64::max);
         let cheap = (4.0 * PI * CHEAP_MODES / size.element_product()).sqrt();
-        let reach = (WINDOW_IN_CELLS * cell).max(Split::cutoff(1.0, 0.0) / (cheap - slowest).max(0.0)).clamp(shorter / 2.0, shorter);
+        let reach = (WINDOW_IN_CELLS * cell)
+            .max(Split::cutoff(1.0, 0.0) / (cheap - slowest).max(0.0))
+            .clamp(shorter / 2.0, shorter);
         let cutoff = Split::cutoff(reach, slowest);
         let [across, along] = (cutoff * size / PI).to_array().map(|own| 0..=own as usize);
         let modes = across.flat_map(|m| along.clone().map(move |n| [m, n])).skip(1);

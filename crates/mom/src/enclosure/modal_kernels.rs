@@ -34,7 +34,9 @@ pub struct Slots {
 }
 
 /// One potential's, at one frequency.
-pub struct ModalKernels { pub potential: Potential, modes: usize,
+pub struct ModalKernels {
+    pub potential: Potential,
+    modes: usize,
     /// Two slots, and their reaction on each mode.
     entries: Vec<([usize; 2], Vec<Complex64>)>,
 }
@@ -50,8 +52,14 @@ impl Slots {
                 (_, Part::Vertical) => cell.is_wall == 1,
                 _ => true,
             };
-            let parts = [Part::AlongX, Part::AlongY, Part::Charge, Part::Vertical].into_iter().filter(is_felt);
-            parts.map(|part| Slot { z_profile: cell.z_profile, part, is_magnetic: cell.is_magnetic() })
+            let parts = [Part::AlongX, Part::AlongY, Part::Charge, Part::Vertical]
+                .into_iter()
+                .filter(is_felt);
+            parts.map(|part| Slot {
+                z_profile: cell.z_profile,
+                part,
+                is_magnetic: cell.is_magnetic(),
+            })
         };
         Self { potential, all: BTreeSet::from_iter(cells.flat_map(of_cell)).into_iter().collect() }
     }
@@ -71,11 +79,12 @@ impl Slots {
             return Some((kernel, sign, Vector::ZERO));
         }
         // The current reacts with ẑ × ∇g: formulation.md (O5).
-        let slope = if a.is_magnetic { 1.0 } else { -1.0 } * match a.part {
-            AlongX => Vector::Y,
-            AlongY => -Vector::X,
-            _ => return None,
-        };
+        let slope = if a.is_magnetic { 1.0 } else { -1.0 }
+            * match a.part {
+                AlongX => Vector::Y,
+                AlongY => -Vector::X,
+                _ => return None,
+            };
         match b.part {
             Charge => Some((of_second, 0.0, -slope)),
             Vertical => Some((2, 0.0, slope)),
@@ -84,16 +93,25 @@ impl Slots {
     }
 
     /// Each of the `modes` has its wavevector and its weight. `spectral` takes a pair of z-profiles and a mode.
-    pub fn kernels(&self, modes: &[(Vector, f64)], frequency: f64, spectral: impl Fn(usize, usize) -> Spectral) -> ModalKernels {
+    pub fn kernels(
+        &self,
+        modes: &[(Vector, f64)],
+        frequency: f64,
+        spectral: impl Fn(usize, usize) -> Spectral,
+    ) -> ModalKernels {
         let (ohms, mut entries) = (4.0 * PI * self.potential.factor(frequency), Vec::new());
         for slots in (0..self.all.len()).flat_map(|b| (0..=b).map(move |a| [a, b])) {
             let mut both = slots.map(|own| self.all[own]);
             both.sort_by_key(|own| own.part);
             let Some((kernel, sign, slope)) = self.kernel(both[0], both[1]) else { continue };
             let pair = crate::integrals::pair_of_profiles(both.map(|own| own.z_profile));
-            let of_mode = |(mode, (wavevector, weight)): (usize, &(Vector, f64))| ohms * weight * (sign + slope.dot(*wavevector)) * spectral(pair, mode)[kernel];
+            let of_mode = |(mode, (wavevector, weight)): (usize, &(Vector, f64))| {
+                ohms * weight * (sign + slope.dot(*wavevector)) * spectral(pair, mode)[kernel]
+            };
             let reactions = Vec::from_iter(modes.iter().enumerate().map(of_mode));
-            entries.extend(reactions.iter().any(|&own| own != Complex64::ZERO).then_some((slots, reactions)));
+            entries.extend(
+                reactions.iter().any(|&own| own != Complex64::ZERO).then_some((slots, reactions)),
+            );
         }
         ModalKernels { potential: self.potential, modes: modes.len(), entries }
     }
@@ -104,15 +122,24 @@ impl ModalKernels {
     pub fn times(&self, amplitudes: &Matrix) -> Matrix {
         let mut fields = Matrix::zeros(amplitudes.nrows(), amplitudes.ncols());
         let work = 1 + self.modes * self.entries.len();
-        fields.par_col_iter_mut().enumerate().with_min_len(1 + 20_000 / work).for_each(|(column, sums)| {
-            let (sums, own) = (sums.try_as_col_major_mut().expect("stored by columns").as_slice_mut(), amplitudes.col_as_slice(column));
-            vectorised!(for &([a, b], ref reactions) in &self.entries {
-                for [test, source] in [[a, b], [b, a]].into_iter().take(1 + usize::from(a != b)) {
-                    let terms = reactions.iter().zip(&own[source * self.modes..]);
-                    sums[test * self.modes..].iter_mut().zip(terms).for_each(|(sum, (ohms, own))| *sum += ohms * own);
-                }
-            })
-        });
+        fields.par_col_iter_mut().enumerate().with_min_len(1 + 20_000 / work).for_each(
+            |(column, sums)| {
+                let (sums, own) = (
+                    sums.try_as_col_major_mut().expect("stored by columns").as_slice_mut(),
+                    amplitudes.col_as_slice(column),
+                );
+                vectorised!(for &([a, b], ref reactions) in &self.entries {
+                    for [test, source] in [[a, b], [b, a]].into_iter().take(1 + usize::from(a != b))
+                    {
+                        let terms = reactions.iter().zip(&own[source * self.modes..]);
+                        sums[test * self.modes..]
+                            .iter_mut()
+                            .zip(terms)
+                            .for_each(|(sum, (ohms, own))| *sum += ohms * own);
+                    }
+                })
+            },
+        );
         fields
     }
 }

@@ -29,11 +29,21 @@ pub fn resonances(stack: &Stack, walls: Rect, band: [f64; 2]) -> Vec<BoxResonanc
                 *side = Boundary::HalfSpace(Dielectric::AIR);
             }
         }
-        let most = 1.1 * vacuum_wavenumber(band[1]) * region.stack.densest_er().sqrt() * walls.size() / PI;
-        for [m, n] in (0..=most.x as usize).flat_map(|m| (0..=most.y as usize).map(move |n| [m, n])).skip(1) {
-            for polarisation in [Polarisation::Te, Polarisation::Tm].into_iter().take(1 + usize::from(m * n > 0)) {
+        let most =
+            1.1 * vacuum_wavenumber(band[1]) * region.stack.densest_er().sqrt() * walls.size() / PI;
+        for [m, n] in
+            (0..=most.x as usize).flat_map(|m| (0..=most.y as usize).map(move |n| [m, n])).skip(1)
+        {
+            for polarisation in
+                [Polarisation::Te, Polarisation::Tm].into_iter().take(1 + usize::from(m * n > 0))
+            {
                 let is_transverse_magnetic = polarisation == Polarisation::Tm;
-                let found = standing_waves(&region.stack, wavevector(walls, [m, n]).length(), polarisation, band);
+                let found = standing_waves(
+                    &region.stack,
+                    wavevector(walls, [m, n]).length(),
+                    polarisation,
+                    band,
+                );
                 all.extend(found.into_iter().map(|(order, frequency)| BoxResonance {
                     frequency,
                     is_transverse_magnetic,

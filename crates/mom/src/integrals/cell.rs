@@ -217,7 +217,9 @@ impl HalfRooftop {
 
     /// The sum of the products of their parts.
     pub fn dot(&self, other: &Self) -> f64 {
-        let along = |axis: usize| self.zeroth[axis] * other.zeroth[axis] + self.first[axis] * other.first[axis];
+        let along = |axis: usize| {
+            self.zeroth[axis] * other.zeroth[axis] + self.first[axis] * other.first[axis]
+        };
         self.divergence * other.divergence + self.vertical * other.vertical + along(0) + along(1)
     }
 

@@ -227,7 +227,11 @@ impl KernelTable {
             }
         };
         samples.par_chunks_mut(nodes).enumerate().with_min_len(64).for_each(of_table);
-        let of_box = (!tables[0].modal.is_empty()).then(|| BoxTables { tables: tables.into(), frequency, scales: [1.0; 2] });
+        let of_box = (!tables[0].modal.is_empty()).then(|| BoxTables {
+            tables: tables.into(),
+            frequency,
+            scales: [1.0; 2],
+        });
         Self { of_box, ..Self::interpolating(grid, tables.len(), samples, impedances) }
     }
 
@@ -264,7 +268,11 @@ impl KernelTable {
             grid,
             pairs,
             samples,
-            intervals, impedances, of_box: None } }
+            intervals,
+            impedances,
+            of_box: None,
+        }
+    }
 
     /// The same with every potential of a charge and the sections that `hold` some things times `scale`, and with no surface
     /// of less than `least_ohms`.
@@ -276,10 +284,15 @@ impl KernelTable {
             .for_each(|ohms| *ohms += (least_ohms - ohms.norm()).max(0.0));
         let scaled = self.changed(impedances.into(), |kind, _, samples| {
             if kind == Kind::Horizontal {
-                samples.iter_mut().for_each(|[_, _, re, im]| (*re, *im) = (scale * *re, scale * *im));
+                samples
+                    .iter_mut()
+                    .for_each(|[_, _, re, im]| (*re, *im) = (scale * *re, scale * *im));
             }
         });
-        let of_box = self.of_box.clone().map(|own| BoxTables { scales: [own.scales[0], scale * own.scales[1]], ..own });
+        let of_box = self
+            .of_box
+            .clone()
+            .map(|own| BoxTables { scales: [own.scales[0], scale * own.scales[1]], ..own });
         Self { of_box, ..scaled }
     }
 

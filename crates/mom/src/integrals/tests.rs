@@ -33,7 +33,9 @@ fn table(wavenumber: f64, pairs: usize) -> KernelTable {
         let own = |kernel: usize, distance: f64| {
             scale * Complex64::cis((kernel + 5 * pair) as f64 - wavenumber * distance)
         };
-        PairTable { modal: Vec::new(), horizontal: grid
+        PairTable {
+            modal: Vec::new(),
+            horizontal: grid
                 .nodes()
                 .iter()
                 .map(|&at| [0, 1].map(|kernel| own(kernel, at)))

@@ -5,12 +5,12 @@ use super::placement::{FeedConductor, Placement};
 use crate::basis::BasisFunction;
 use crate::circuit::Circuit;
 use crate::conductors::{ConductorEnd, Conductors, PortCell, Tubes};
-use crate::integrals::{Cell, Element, HalfRooftop};
 use crate::dielectrics::FeedPrisms;
+use crate::integrals::{Cell, Element, HalfRooftop};
 use crate::sections::{Body, Section, Shapes, Share, Side, cut};
-use planarem_linalg::Matrix;
 use planarem_geometry::{Point, Vector};
 use planarem_geometry::{Quad, Rect};
+use planarem_linalg::Matrix;
 use std::ops::Range;
 
 const ROUNDING: f64 = 1e-10;
@@ -45,7 +45,8 @@ impl CrossSection {
         feed: &Placement,
         period: f64,
         ends: impl Iterator<Item = (&'a ConductorEnd, Option<Body>)>,
-        (fences, prisms): (&[Fence], FeedPrisms), (circuit, conductors): (&Circuit, &Conductors),
+        (fences, prisms): (&[Fence], FeedPrisms),
+        (circuit, conductors): (&Circuit, &Conductors),
         shapes: &mut Shapes,
     ) -> Self {
         let mut section = Self {
@@ -133,7 +134,9 @@ impl CrossSection {
         section.held = section.strips.iter().cloned().zip(shares).collect();
         // With no ground plane, the drawn grounds take all of the return current.
         let is_floating = circuit.stack.endless().next().is_none() && circuit.walls.is_none();
-        section.held.extend(is_floating.then(|| (section.strips[count - 1].end..of_metal, vec![-1.0; count])));
+        section.held.extend(
+            is_floating.then(|| (section.strips[count - 1].end..of_metal, vec![-1.0; count])),
+        );
         if feed.is_magnetic() {
             section.first_crossed = section.transverse_count;
         }
@@ -147,7 +150,10 @@ impl CrossSection {
             columns[cell].get_or_insert_with(|| self.add_column(prisms.elements[cell].cell));
         }
         self.exits.extend(exits.iter().map(|own| own.1));
-        let moved = |half: HalfRooftop| HalfRooftop { cell: columns[half.cell as usize].expect("each has one") as u32, ..half };
+        let moved = |half: HalfRooftop| HalfRooftop {
+            cell: columns[half.cell as usize].expect("each has one") as u32,
+            ..half
+        };
         for function in prisms.functions {
             self.add_link(&Vec::from_iter(function.halves.into_iter().map(moved)), &[]);
         }
@@ -279,8 +285,6 @@ impl CrossSection {
         (labels, lengths)
     }
 
-    
-
     /// How many numbers give the currents of one period: each column's mean longitudinal coefficient,
     /// then their differences across the period, and then the transverse coefficients.
     pub fn parts(&self) -> usize {
@@ -289,8 +293,12 @@ impl CrossSection {
 
     /// For each column, the parts that lie on it, each with its number. They are those of `waves::pattern`.
     pub fn parts_by_column(&self) -> Vec<Vec<(usize, HalfRooftop)>> {
-        let (none, along, carriers) = (HalfRooftop::default(), [self.period, 0.0], self.exits.len());
-        let [mean, difference] = [HalfRooftop { zeroth: along, ..none }, HalfRooftop { divergence: 1.0, first: along, ..none }];
+        let (none, along, carriers) =
+            (HalfRooftop::default(), [self.period, 0.0], self.exits.len());
+        let [mean, difference] = [
+            HalfRooftop { zeroth: along, ..none },
+            HalfRooftop { divergence: 1.0, first: along, ..none },
+        ];
         let parts_of = |(column, crossings): (usize, &Vec<(usize, HalfRooftop)>)| {
             let along = [(column, mean), (carriers + column, difference)];
             let across = (crossings.iter()).map(|(link, half)| (2 * carriers + link, *half));
@@ -302,14 +310,19 @@ impl CrossSection {
     /// By part and part, what the sections add within one period.
     pub fn of_sections(&self, impedances: &[Matrix]) -> Matrix {
         let (parts, mut all) = (self.parts_by_column(), Matrix::zeros(self.parts(), self.parts()));
-        for (Section { shape, shares }, order) in self.sections.iter().flat_map(|own| [(own, 0), (own, 1)]) {
+        for (Section { shape, shares }, order) in
+            self.sections.iter().flat_map(|own| [(own, 0), (own, 1)])
+        {
             let of_share = |share: &Share| {
-                let weighed = |&(part, half): &(usize, HalfRooftop)| (share.panel, part, share.weights[order].dot(&half));
+                let weighed = |&(part, half): &(usize, HalfRooftop)| {
+                    (share.panel, part, share.weights[order].dot(&half))
+                };
                 Vec::from_iter(parts[share.cell()].iter().map(weighed).filter(|own| own.2 != 0.0))
             };
             let amperes = Vec::from_iter(shares.iter().flat_map(of_share));
             for (test, source) in amperes.iter().flat_map(|a| amperes.iter().map(move |b| (a, b))) {
-                all[(test.1, source.1)] += impedances[*shape][(test.0, source.0)] * (test.2 * source.2);
+                all[(test.1, source.1)] +=
+                    impedances[*shape][(test.0, source.0)] * (test.2 * source.2);
             }
         }
         all

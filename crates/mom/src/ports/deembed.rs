@@ -56,7 +56,8 @@ impl PortWaves {
     }
 
     /// Formulation.md (P10). Columns beyond those of the `sources` count as further ports.
-    pub fn deembed((feeds, walls): (&[Feed], &[WallFeed]),
+    pub fn deembed(
+        (feeds, walls): (&[Feed], &[WallFeed]),
         modes: &[Modes],
         sources: &SourcePorts,
         schur_complement: &Matrix,
@@ -70,11 +71,14 @@ impl PortWaves {
         let corrections = outgoing.subcols(0, waves) - solved.subcols(0, waves);
         let doubts = corrections.row_iter().map(|row| row.norm_max()).collect();
         let lines = vec![LineParameters::default(); ports];
-        let mut all = Self { incident, reflected, outgoing: solved, doubts, lines, on_walls: Vec::new() };
+        let mut all =
+            Self { incident, reflected, outgoing: solved, doubts, lines, on_walls: Vec::new() };
         let mut first = 0;
         for (feed, modes) in feeds.iter().zip(modes) {
             let count = modes.modes.len();
-            let incoming = Matrix::from_fn(count, drives, |mode, drive| f64::from(drive == first + mode).into());
+            let incoming = Matrix::from_fn(count, drives, |mode, drive| {
+                f64::from(drive == first + mode).into()
+            });
             let amplitudes = [incoming, outgoing.subrows(first, count).to_owned()];
             all.set_lines((&feed.placement, feed.periodic.section.period), modes, &amplitudes, k0);
             first += count;
@@ -88,7 +92,8 @@ impl PortWaves {
                     .sum();
                 let drop = -(schur_complement[(row, waves + drive)] + echoes);
                 let voltage = if drive == waves + index { REFERENCE_OHMS } else { 0.0 };
-                (all.incident[(drive, port)], all.reflected[(drive, port)]) = (voltage + drop, voltage - drop);
+                (all.incident[(drive, port)], all.reflected[(drive, port)]) =
+                    (voltage + drop, voltage - drop);
             }
         }
         for (wall, modes) in walls.iter().zip(&modes[feeds.len()..]) {
@@ -114,19 +119,26 @@ impl PortWaves {
 
     /// The incoming and the outgoing amplitudes at a wall, by mode and drive, from what its sources have: formulation.md (B4).
     fn without_gaps(&self, Placement { strips, .. }: &Placement, modes: &Modes) -> [Matrix; 2] {
-        let [voltages, currents] = [(1.0, 2.0), (-1.0, 2.0 * REFERENCE_OHMS)].map(|(sign, scale)| {
-            Matrix::from_fn(strips.len(), self.outgoing.ncols(), |strip, drive| {
-                let entry = (drive, strips[strip].port);
-                (self.incident[entry] + sign * self.reflected[entry]) / scale
-            })
-        });
+        let [voltages, currents] =
+            [(1.0, 2.0), (-1.0, 2.0 * REFERENCE_OHMS)].map(|(sign, scale)| {
+                Matrix::from_fn(strips.len(), self.outgoing.ncols(), |strip, drive| {
+                    let entry = (drive, strips[strip].port);
+                    (self.incident[entry] + sign * self.reflected[entry]) / scale
+                })
+            });
         let sums = solve(&modes.norms, &transposed_product(&modes.currents, &voltages));
         let differences = solve(&modes.currents, &(currents - product(&modes.gaps, &voltages)));
         [(&sums + &differences) * 0.5, (sums - differences) * 0.5]
     }
 
     /// Those of a feed's ports, from the incoming and the outgoing amplitudes at its plane.
-    fn set_lines(&mut self, (Placement { strips, .. }, period): (&Placement, f64), modes: &Modes, [incoming, outgoing]: &[Matrix; 2], k0: f64) {
+    fn set_lines(
+        &mut self,
+        (Placement { strips, .. }, period): (&Placement, f64),
+        modes: &Modes,
+        [incoming, outgoing]: &[Matrix; 2],
+        k0: f64,
+    ) {
         let (count, drives) = incoming.shape();
         let common = strips.iter().map(|strip| strip.depth).fold(f64::INFINITY, f64::min);
         let beta = |mode: usize| modes.modes[mode].theta / period;
@@ -146,7 +158,8 @@ impl PortWaves {
             };
             let impedance = own(&|m| unit_voltages[(index, m)]);
             let own_beta = own(&|m| unit_currents[(index, m)] * beta(m) * beta(m)).sqrt();
-            self.lines[strip.port] = LineParameters { impedance, effective_permittivity: (own_beta / k0).powi(2) };
+            self.lines[strip.port] =
+                LineParameters { impedance, effective_permittivity: (own_beta / k0).powi(2) };
             let angle = own_beta * (strip.depth - common);
             let (cos, sin) = (angle.cos(), Complex64::I * angle.sin());
             for drive in 0..drives {

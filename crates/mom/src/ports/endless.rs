@@ -58,7 +58,9 @@ pub fn parts(section: &CrossSection, theta: Complex64) -> Vec<[(usize, Complex64
 
 impl Response {
     pub fn all(line: &LineMoments, thetas: &[Complex64], window: &Window) -> Vec<Self> {
-        let mut sides = line.one_sided(&Vec::from_iter(thetas.iter().flat_map(|&theta| [theta, -theta])), window).into_iter();
+        let mut sides = line
+            .one_sided(&Vec::from_iter(thetas.iter().flat_map(|&theta| [theta, -theta])), window)
+            .into_iter();
         let sides = Vec::from_iter(std::iter::from_fn(|| Some([sides.next()?, sides.next()?])));
         let at = |(&theta, mut sides): (&Complex64, [OneSided; 2])| {
             if let Some(half) = line.on_modes(theta).map(|own| own * 0.5) {

@@ -43,13 +43,15 @@ pub struct Feed {
     pub first_cell: usize,
     /// The feeds that are hidden from this one.
     pub crossed: Vec<usize>,
-    
 }
 
 impl Placement {
     pub(super) fn without_mode(&self, frequency: f64) -> Diagnostic {
         let port = self.strips[0].port;
-        let cause = format!("at {frequency:e} Hz no guided mode was found on the feed of port {}", port + 1);
+        let cause = format!(
+            "at {frequency:e} Hz no guided mode was found on the feed of port {}",
+            port + 1
+        );
         let remedy = "its strip may be too wide, or its substrate too thick or too lossy, to be a \
                       transmission line there";
         Diagnostic::new(Code::SolverFailed, cause, remedy).at_port(port)
@@ -149,7 +151,8 @@ impl Feed {
             },
             has_image: self.placement.is_coplanar() || !self.placement.is_magnetic(),
         };
-        Modes::find(&self.periodic.moments(table, slowest * period), slowest * period, &far).ok_or_else(|| self.placement.without_mode(frequency))
+        Modes::find(&self.periodic.moments(table, slowest * period), slowest * period, &far)
+            .ok_or_else(|| self.placement.without_mode(frequency))
     }
 
     /// A warning if the metal slows a mode so much that its strip is half a wave wide. `densest` is

@@ -90,14 +90,26 @@ fn on_walls(circuit: &Circuit, rows: Vec<Placement>, walls: Rect) -> Result<Plac
         let (port, mut row) = (row.strips[0].port, row.clone());
         let wall = row.outward.dot(walls.low).max(row.outward.dot(walls.high));
         let mut obstacles = seen_by(&row, circuit, circuit.metals.iter().map(|metal| &metal.rings));
-        obstacles.extend(rows[..index].iter().filter(|own| row.sees(&own.regions)).flat_map(|own| own.outlines(walls.longer_side())));
+        obstacles.extend(
+            rows[..index]
+                .iter()
+                .filter(|own| row.sees(&own.regions))
+                .flat_map(|own| own.outlines(walls.longer_side())),
+        );
         let trouble = match row.outward.abs().min_element() {
             1e-9.. => Some("does not face a wall of the box squarely"),
-            _ => (row.clearance(&obstacles, 0.0) < wall - row.plane - row.rounding()).then_some("has metal or another feed between it and the wall that it faces"),
+            _ => (row.clearance(&obstacles, 0.0) < wall - row.plane - row.rounding())
+                .then_some("has metal or another feed between it and the wall that it faces"),
         };
         if let Some(trouble) = trouble {
-            let remedy = "in a box a line comes through a wall: draw it there, or use kind = \"pin\"";
-            return Err(Diagnostic::new(Code::MisplacedPort, format!("port {} {trouble}", port + 1), remedy).at_port(port));
+            let remedy =
+                "in a box a line comes through a wall: draw it there, or use kind = \"pin\"";
+            return Err(Diagnostic::new(
+                Code::MisplacedPort,
+                format!("port {} {trouble}", port + 1),
+                remedy,
+            )
+            .at_port(port));
         }
         row.move_plane(wall);
         match feeds.iter_mut().find(|feed| is_akin(feed, &row)) {
@@ -107,16 +119,28 @@ fn on_walls(circuit: &Circuit, rows: Vec<Placement>, walls: Rect) -> Result<Plac
     }
     let rings = all_with_leads(circuit, &feeds);
     for feed in &mut feeds {
-        let corners = Vec::from_iter(seen_by(feed, circuit, rings.iter()).into_iter().map(|own| own[0]).filter(|&own| feed.local(own).x < -feed.rounding()));
-        let distances = feed.strips.iter().flat_map(|strip| corners.iter().map(|&own| distance_to(feed.port_edge(strip), own)));
-        feed.room = distances.fold(f64::INFINITY, f64::min).max(feed.narrowest().min(feed.substrate.height) / 4.0);
+        let corners = Vec::from_iter(
+            seen_by(feed, circuit, rings.iter())
+                .into_iter()
+                .map(|own| own[0])
+                .filter(|&own| feed.local(own).x < -feed.rounding()),
+        );
+        let distances = feed
+            .strips
+            .iter()
+            .flat_map(|strip| corners.iter().map(|&own| distance_to(feed.port_edge(strip), own)));
+        feed.room = distances
+            .fold(f64::INFINITY, f64::min)
+            .max(feed.narrowest().min(feed.substrate.height) / 4.0);
     }
     let warnings = feeds.iter().flat_map(staggered).collect();
     Ok((rings, feeds, warnings))
 }
 
 fn all_with_leads(circuit: &Circuit, feeds: &[Placement]) -> Vec<Vec<Ring>> {
-    let of_metal = |(metal, own): (usize, &Metal)| own.rings.iter().map(|ring| with_leads(ring, metal, feeds)).collect();
+    let of_metal = |(metal, own): (usize, &Metal)| {
+        own.rings.iter().map(|ring| with_leads(ring, metal, feeds)).collect()
+    };
     circuit.metals.iter().enumerate().map(of_metal).collect()
 }
 
@@ -175,7 +199,8 @@ fn rows(circuit: &Circuit) -> Result<Vec<Placement>, Diagnostic> {
             substrate: Substrate::new(circuit, line).ok_or_else(|| {
                 misplaced("has no return", "give the stack a ground plane, or list drawn `grounds`")
             })?,
-            fade: None, room: f64::INFINITY,
+            fade: None,
+            room: f64::INFINITY,
         };
         let is_level = |other: &&mut Placement| {
             is_akin(other, &row) && other.local(line.edge.ends[0])[0].abs() < row.rounding()

@@ -86,7 +86,11 @@ impl Modes {
             let center = (roots[0] + roots[roots.len() - 1]) / 2.0;
             if line.is_in_waveguide() {
                 let window = Window::whole(line.periodic.length, far.wavenumber);
-                return Interpolant::new(line, [center, radius(roots, center, far.wavenumber)], window.into());
+                return Interpolant::new(
+                    line,
+                    [center, radius(roots, center, far.wavenumber)],
+                    window.into(),
+                );
             }
             let length = shortened(line.periodic.length, center.sqrt().im);
             let is_static = center.norm().sqrt() * length <= STATIC_RADIANS;
@@ -101,7 +105,13 @@ impl Modes {
         };
         let mut latest = around(&[(slowest * slowest).into()], None)?;
         let [currents, norms, reactions] = [count, count, 2 * count].map(|n| Matrix::zeros(n, n));
-        let mut found = Self { modes: Vec::new(), currents, norms, reactions, gaps: Matrix::zeros(count, count) };
+        let mut found = Self {
+            modes: Vec::new(),
+            currents,
+            norms,
+            reactions,
+            gaps: Matrix::zeros(count, count),
+        };
         let [currents, from_inward, from_outward] =
             [(); 3].map(|()| Matrix::zeros(section.parts(), 2 * count));
         let mut periods = Periods { currents, from_inward, from_outward, quotients: Vec::new() };

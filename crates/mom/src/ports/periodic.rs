@@ -6,12 +6,11 @@ use super::cross_section::CrossSection;
 use super::panels::{Panel, panels};
 use super::waveguide::Waveguide;
 use super::window::Window;
-use crate::symmetry::reflected_half;
 use crate::gauss;
 use crate::integrals::{
-    Cell, CellKind, Crossed, Element, Field, KernelTable, Moments, NearPairs,
-    PairMoments, Reach,
+    Cell, CellKind, Crossed, Element, Field, KernelTable, Moments, NearPairs, PairMoments, Reach,
 };
+use crate::symmetry::reflected_half;
 use crate::vectorised;
 use num_complex::Complex64;
 use planarem_geometry::Vector;
@@ -39,7 +38,13 @@ pub struct PeriodicLine {
 
 impl PeriodicLine {
     /// `wavenumber` is that of the far field at the top frequency. `sides` are the places of any side walls.
-    pub fn new(section: CrossSection, length: f64, wavenumber: f64, sides: &[f64], grid: &RadialGrid) -> Self {
+    pub fn new(
+        section: CrossSection,
+        length: f64,
+        wavenumber: f64,
+        sides: &[f64],
+        grid: &RadialGrid,
+    ) -> Self {
         let CrossSection { period, ref columns, .. } = section;
         let panels =
             panels(length.ceil() as usize, wavenumber * period, |[start, _]| 0.6 * (start - 1.0));
@@ -58,8 +63,13 @@ impl PeriodicLine {
             }
         }
         let (width, real) = (columns.len(), cells.len());
-        for (side, Element { cell, .. }) in sides.iter().flat_map(|side| columns.iter().map(move |own| (side, own))) {
-            cells.push(Element::perfect(Cell { center: Vector::new(0.0, 2.0 * side - cell.center.y), ..*cell }));
+        for (side, Element { cell, .. }) in
+            sides.iter().flat_map(|side| columns.iter().map(move |own| (side, own)))
+        {
+            cells.push(Element::perfect(Cell {
+                center: Vector::new(0.0, 2.0 * side - cell.center.y),
+                ..*cell
+            }));
         }
         let near = NearPairs::new(&cells, grid, |a, b| match (a.min(b), a.max(b)) {
             (test, image) if image >= real => test < real && image % width <= test % width,
@@ -86,7 +96,8 @@ impl PeriodicLine {
         );
         let with_sources_from = |sources: usize| -> Vec<_> {
             let of_pair = |index: usize| {
-                let (first, [test, source]) = (index / pairs.len() * width, pairs[index % pairs.len()]);
+                let (first, [test, source]) =
+                    (index / pairs.len() * width, pairs[index % pairs.len()]);
                 vectorised!(match is_flat {
                     true => reactions.moments::<true>(first + test, sources + source),
                     false => reactions.moments::<false>(first + test, sources + source),
@@ -95,7 +106,8 @@ impl PeriodicLine {
             (0..self.nodes * pairs.len()).into_par_iter().with_min_len(4096).map(of_pair).collect()
         };
         let moments = with_sources_from(0);
-        let of_images = (self.nodes * width..cells.len()).step_by(width).map(with_sources_from).collect();
+        let of_images =
+            (self.nodes * width..cells.len()).step_by(width).map(with_sources_from).collect();
         let of_sections = section.of_sections(&table.impedances.sections) * 0.5;
         let fence_ohms = (FENCE_OPENS[0] / (slowest * self.length)).powi(4).min(FENCE_OPENS[1]);
         LineMoments { periodic: self, moments, of_images, of_sections, fence_ohms, waveguide: None }
@@ -128,7 +140,7 @@ pub struct LineMoments<'a> {
     of_images: Vec<Vec<Moments>>,
     pub(super) waveguide: Option<Waveguide<'a>>,
     /// By part and part: half of what the sections add within one period.
- of_sections: Matrix,
+    of_sections: Matrix,
     /// A static feed leaks nothing, so its fence is opened. Closed, that would magnify the errors of a lossy line's sums.
     fence_ohms: f64,
 }
@@ -157,10 +169,14 @@ impl LineMoments<'_> {
         let waves = &Vec::from_iter(thetas.iter().map(|&theta| window.weights(theta, false)));
         let mut all = self.summed(waves, None, |_| true);
         all.iter_mut().for_each(|own| own.reactions += &self.of_sections);
- for side in 0..self.of_images.len() {
+        for side in 0..self.of_images.len() {
             for (sum, own) in all.iter_mut().zip(self.summed(waves, Some(side), |_| true)) {
                 sum.reactions += own.reactions;
-                sum.locality.as_flattened_mut().iter_mut().zip(own.locality.as_flattened()).for_each(|(sum, own)| *sum -= own);
+                sum.locality
+                    .as_flattened_mut()
+                    .iter_mut()
+                    .zip(own.locality.as_flattened())
+                    .for_each(|(sum, own)| *sum -= own);
             }
         }
         if section.first_crossed >= section.transverse_count {
@@ -169,7 +185,9 @@ impl LineMoments<'_> {
         // A fence is a loop of nearly no impedance, so the static potential of its foot must be exact: formulation.md (O9).
         let is_foot = |column: usize| section.columns[column].cell.kind == CellKind::STRING;
         let found = self
-            .summed(&[window.weights(Complex64::ZERO, false)], None, |pair| pair.into_iter().any(is_foot))
+            .summed(&[window.weights(Complex64::ZERO, false)], None, |pair| {
+                pair.into_iter().any(is_foot)
+            })
             .remove(0)
             .reactions;
         let mut missing = Matrix::zeros(section.parts(), section.exits.len());
@@ -199,7 +217,10 @@ impl LineMoments<'_> {
 
     /// Of the pairs of columns that are `wanted`, with the sources or with their images in a `side` wall. Each wave is
     /// given by its weights at the offsets from 0 on.
-    fn summed(&self, waves: &[Vec<Complex64>], side: Option<usize>,
+    fn summed(
+        &self,
+        waves: &[Vec<Complex64>],
+        side: Option<usize>,
         wanted: impl Fn([usize; 2]) -> bool + Sync,
     ) -> Vec<OneSided> {
         let section = &self.periodic.section;
@@ -209,7 +230,8 @@ impl LineMoments<'_> {
         for (wave, weights) in waves.iter().enumerate() {
             self.periodic.at_nodes(weights, factors.col_as_slice_mut(wave));
         }
-        let numbers: &[Complex64] = bytemuck::cast_slice(side.map_or(&self.moments, |own| &self.of_images[own]));
+        let numbers: &[Complex64] =
+            bytemuck::cast_slice(side.map_or(&self.moments, |own| &self.of_images[own]));
         let all = multiplied(
             MatrixView::from_column_major_slice(numbers, numbers.len() / nodes, nodes),
             factors.as_ref(),
@@ -242,7 +264,9 @@ impl LineMoments<'_> {
                     locality[pair] = [own.vector, own.both_first[0]];
                     for (column, source) in sources {
                         let mut field = Field::default();
-                        let image = side.map(|_| reflected_half(source, 0, [Vector::X, -Vector::Y]).times(-1.0));
+                        let image = side.map(|_| {
+                            reflected_half(source, 0, [Vector::X, -Vector::Y]).times(-1.0)
+                        });
                         own.add_seen_by(image.as_ref().unwrap_or(source), &mut field);
                         let column = reactions.col_as_slice_mut(*column);
                         for (row, test) in tests {

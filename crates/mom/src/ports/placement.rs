@@ -147,7 +147,9 @@ impl Placement {
 
     /// The length of the line's cells: no longer than the near field varies over, but no slivers.
     pub fn period(&self, largest_cell: f64) -> f64 {
-        largest_cell.min(self.room / 2.0).min((2.0 * self.narrowest().max(self.substrate.height)).max(self.widest() / 8.0))
+        largest_cell
+            .min(self.room / 2.0)
+            .min((2.0 * self.narrowest().max(self.substrate.height)).max(self.widest() / 8.0))
     }
 
     /// The length over which the feed's waves fade.

@@ -51,7 +51,8 @@ impl SourcePorts {
         added: &[(usize, f64)],
     ) -> Result<Self, Diagnostic> {
         let is_solved = |&port: &usize| {
-            (circuit.walls.is_some() || !matches!(circuit.ports[port], Port::Line(_))) && loops.iter().all(|own| own.port != port)
+            (circuit.walls.is_some() || !matches!(circuit.ports[port], Port::Line(_)))
+                && loops.iter().all(|own| own.port != port)
         };
         let solved: Vec<_> = (0..circuit.ports.len()).filter(is_solved).collect();
         let is_loose = |&&port: &&usize| basis.crossings.iter().all(|own| own.port != port);

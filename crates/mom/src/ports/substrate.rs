@@ -53,7 +53,11 @@ impl Substrate {
         };
         let er = stack.densest_er();
         let (place, across) = (middle(line.edge.ends), direction(line.edge.ends));
-        let to_walls = circuit.walls.iter().flat_map(|own| [own.low, own.high]).map(|corner| (corner - place).dot(across).abs());
+        let to_walls = circuit
+            .walls
+            .iter()
+            .flat_map(|own| [own.low, own.high])
+            .map(|corner| (corner - place).dot(across).abs());
         let drawn = line.grounds.iter().map(to_drawn).chain(to_walls).reduce(f64::min);
         let drawn = drawn.map(|height| Self { height, er, cover_er: 1.0, stripline_spacing: None });
         let endless = own.into_iter().filter_map(|face| Self::over_plane(stack, face - bottom, er));

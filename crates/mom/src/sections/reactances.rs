@@ -23,7 +23,10 @@ pub enum Storage {
     Cap(Crossing),
     /// What a prism has beyond the stack: the media at some heights, each with its share, less air. A negative
     /// share is for air in the place of that medium.
-    Contrast { shares: Vec<[f64; 2]>, is_vertical: bool },
+    Contrast {
+        shares: Vec<[f64; 2]>,
+        is_vertical: bool,
+    },
 }
 
 /// The way through a cap, as lengths of the media that the stack has at some heights.
@@ -82,7 +85,7 @@ impl Reactance {
             Storage::Magnetic => Holds::Currents,
             Storage::Electric(_) => Holds::Charges,
             Storage::Cap(_) => Holds::BoundCharges,
- Storage::Contrast { .. } => Holds::Polarisation,
+            Storage::Contrast { .. } => Holds::Polarisation,
         }
     }
 
@@ -93,8 +96,15 @@ impl Reactance {
             Storage::Electric(height) => stack.medium_at(*height).permittivity(frequency).inv(),
             Storage::Cap(crossing) => crossing.inverse_susceptibility(media, frequency),
             Storage::Contrast { shares, is_vertical } => {
-                let susceptibility = |height| media.medium_at(height).axes()[usize::from(*is_vertical)].permittivity(frequency) - 1.0;
-                shares.iter().map(|&[height, share]| share / (susceptibility(height) + LEAST_SUSCEPTIBILITY)).sum()
+                let susceptibility = |height| {
+                    media.medium_at(height).axes()[usize::from(*is_vertical)]
+                        .permittivity(frequency)
+                        - 1.0
+                };
+                shares
+                    .iter()
+                    .map(|&[height, share]| share / (susceptibility(height) + LEAST_SUSCEPTIBILITY))
+                    .sum()
             }
         }
     }

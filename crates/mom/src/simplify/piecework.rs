@@ -77,7 +77,10 @@ impl<'a> Piecework<'a> {
             }
         }
         for (metal, layer) in layers.iter().enumerate() {
-            let contacts = circuit.bonds(metal).map(|own| own.0).chain(on_walls(circuit.walls, &layer.rings).map(middle));
+            let contacts = circuit
+                .bonds(metal)
+                .map(|own| own.0)
+                .chain(on_walls(circuit.walls, &layer.rings).map(middle));
             for piece in Vec::from_iter(contacts.filter_map(|own| work.at(metal, own))) {
                 work.pieces[piece].is_driven |= !work.pieces[piece].is_grounded;
                 work.pieces[piece].is_fed = true;

@@ -2,11 +2,11 @@
 
 use crate::backend::BlockPattern;
 use num_complex::Complex64;
-use planarem_linalg::{DeviceResult, Host, Matrix, SymmetricBlocks};
 use planarem_geometry::Rect;
-use planarem_mom::{Basis, Discretisation};
+use planarem_linalg::{DeviceResult, Host, Matrix, SymmetricBlocks};
 use planarem_mom::integrals::{Batch, Cell, Field, HalfRooftop, Moments, PairMoments};
 use planarem_mom::vectorised;
+use planarem_mom::{Basis, Discretisation};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -66,8 +66,11 @@ impl Tile {
 
 pub fn tiles(basis: &Basis, size: usize, discretisation: &Discretisation) -> Vec<Tile> {
     let tile = |first: usize| {
-        let (tile, reach) = (Tile::new(basis, first..basis.len().min(first + size)), discretisation.reach());
-        let bounds = || tile.cells.iter().map(|own| discretisation.cells[own.0].bounds()).reduce(Rect::union);
+        let (tile, reach) =
+            (Tile::new(basis, first..basis.len().min(first + size)), discretisation.reach());
+        let bounds = || {
+            tile.cells.iter().map(|own| discretisation.cells[own.0].bounds()).reduce(Rect::union)
+        };
         Tile { view: reach.is_finite().then(bounds).flatten().map(|own| (own, reach)), ..tile }
     };
     (0..basis.len()).step_by(size).map(tile).collect()
@@ -95,7 +98,10 @@ pub fn blocks<const MANHATTAN: bool>(
 /// Leaves what lies below the diagonal as it is.
 pub fn upper_triangle<const MANHATTAN: bool>(
     matrix: &mut Matrix,
-    [tiles, sources]: &[Vec<Tile>; 2], reactions: PairMoments) { let mut strips = Vec::new();
+    [tiles, sources]: &[Vec<Tile>; 2],
+    reactions: PairMoments,
+) {
+    let mut strips = Vec::new();
     let mut rest = matrix.as_mut();
     for tile in tiles {
         let (strip, later) = rest.split_at_col_mut(tile.functions.len());
@@ -149,7 +155,9 @@ impl Block {
         self.entries.clear();
         self.entries.resize(self.rows * sources.functions.len(), Complex64::ZERO);
         vectorised!({
-            for (source, parts) in sources.cells.iter().filter(|own| tests.sees(&reactions.cells[own.0])) {
+            for (source, parts) in
+                sources.cells.iter().filter(|own| tests.sees(&reactions.cells[own.0]))
+            {
                 let sums = self.inductions.as_flattened_mut().iter_mut();
                 for sums in sums
                     .chain([&mut self.potentials])

@@ -16,10 +16,10 @@ use num_complex::Complex64;
 use planarem_linalg::{
     self as linalg, DeviceResult, Host, Matrix, Operator, PivotedLu, SymmetricBlocks,
 };
-use planarem_mom::{Basis, Discretisation};
 use planarem_mom::integrals::{
     Field, KernelTable, Moments, Observers, PairMoments, Reach, Sources,
 };
+use planarem_mom::{Basis, Discretisation};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
@@ -54,7 +54,10 @@ impl Device for Cpu {
         count: usize,
     ) -> DeviceResult<Vec<CpuBackend>> {
         let feeds = discretisation.feeds.iter().map(|feed| feed.first_cell);
-        let ends = [discretisation.model.cells()].into_iter().chain(feeds).chain([discretisation.cells.len()]);
+        let ends = [discretisation.model.cells()]
+            .into_iter()
+            .chain(feeds)
+            .chain([discretisation.cells.len()]);
         let backend = CpuBackend {
             discretisation: discretisation.clone(),
             tiles: Arc::default(),
@@ -68,7 +71,7 @@ impl Device for Cpu {
 pub struct CpuBackend {
     discretisation: Arc<Discretisation>,
     /// Of the tests, and of the sources.
- tiles: Arc<OnceLock<[Vec<fill::Tile>; 2]>>,
+    tiles: Arc<OnceLock<[Vec<fill::Tile>; 2]>>,
     observers: Arc<Observers>,
 }
 
@@ -129,7 +132,9 @@ impl Backend for CpuBackend {
         let basis = &self.discretisation.model.basis;
         let mut z = earlier.unwrap_or_else(|| Dense(Matrix::zeros(basis.len(), basis.len())));
         let tiled = |own: &Basis| fill::tiles(own, fill::TILE, &self.discretisation);
-        let tiles = self.tiles.get_or_init(|| [tiled(basis), tiled(&self.discretisation.as_sources(basis))]);
+        let tiles = self
+            .tiles
+            .get_or_init(|| [tiled(basis), tiled(&self.discretisation.as_sources(basis))]);
         specialised!(self, fill::upper_triangle(&mut z.0, tiles, self.pairs(reactions)));
         Ok(z)
     }

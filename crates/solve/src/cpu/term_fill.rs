@@ -19,7 +19,9 @@ pub fn fill<const MANHATTAN: bool>(
 }
 
 fn strips<const MANHATTAN: bool>(
-    discretisation @ Discretisation { cells, near, .. }: &Discretisation, potential: Potential, TermsToFill { tables, tests, images }: TermsToFill,
+    discretisation @ Discretisation { cells, near, .. }: &Discretisation,
+    potential: Potential,
+    TermsToFill { tables, tests, images }: TermsToFill,
 ) -> Vec<Vec<Strip>> {
     let tests = tiles(tests, STRIP, discretisation);
     let tiles: Vec<_> = images.iter().map(|basis| tiles(basis, STRIP, discretisation)).collect();
@@ -128,9 +130,15 @@ impl Block {
             for (sight, (test, _)) in sights.iter_mut().zip(cells) {
                 *sight = pairs.sight::<MANHATTAN>([*test, *source]);
             }
-            for (((test, _), sight), entry) in cells.iter().zip(&sights).zip(&mut self.entries[function * STRIP..]) {
+            for (((test, _), sight), entry) in
+                cells.iter().zip(&sights).zip(&mut self.entries[function * STRIP..])
+            {
                 // The image of a charge may have the opposite sign.
-                entry.add(simd, half.divergence as f32, &pairs.mean(simd, &pairs.pair::<MANHATTAN>([*test, *source], sight), 0));
+                entry.add(
+                    simd,
+                    half.divergence as f32,
+                    &pairs.mean(simd, &pairs.pair::<MANHATTAN>([*test, *source], sight), 0),
+                );
             }
         }
     }

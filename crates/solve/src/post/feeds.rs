@@ -4,9 +4,10 @@ use super::spectrum::Moment;
 use num_complex::Complex64;
 use planarem_geometry::{Vector, in_frame};
 use planarem_linalg::{Matrix, product};
+use planarem_mom::Discretisation;
+use planarem_mom::dielectrics::Interior;
 use planarem_mom::integrals::{Cell, Current};
 use planarem_mom::ports::{Direction, Feed, Modes, Placement, Wave, combine};
-use planarem_mom::Discretisation;
 use std::f64::consts::TAU;
 
 /// A wave as fast as the stack's own would radiate without bound from an endless feed. One that
@@ -16,6 +17,7 @@ const NEARLY_BOUND: f64 = 0.99;
 const BOUND_WAVELENGTHS: f64 = 100.0;
 
 /// A wave of unit amplitude.
+#[derive(Clone)]
 pub struct UnitWave {
     pub wave: Wave,
     pub mode: usize,
@@ -26,6 +28,7 @@ pub struct UnitWave {
     reach: f64,
 }
 
+#[derive(Clone)]
 pub struct FeedWaves {
     placement: Placement,
     period: f64,
@@ -36,7 +39,6 @@ pub struct FeedWaves {
     pub waves: Vec<UnitWave>,
     /// By wave and port.
     pub amplitudes: Matrix,
-    
 }
 
 /// A feed beyond the mesh, under one excitation.
@@ -102,8 +104,38 @@ impl FeedWaves {
             port_cells: feed.port_cells(),
             waves,
             amplitudes,
-            
         }
+    }
+
+    /// Each wave's phase step outward, and its currents on one period.
+    pub fn periods(&self) -> Vec<(Complex64, &[Current])> {
+        self.waves
+            .iter()
+            .map(|own| (own.wave.direction.sign() * own.wave.theta, &own.on_period[..]))
+            .collect()
+    }
+
+    /// With the columns beside the cells that are real, and the polarisation of its `board`.
+    pub fn in_air(&self, is_real: impl Fn(usize) -> bool, board: Option<&Interior>) -> Self {
+        let kept = Vec::from_iter(
+            (0..self.columns.len()).filter(|&own| is_real(self.port_cells[own] as usize)),
+        );
+        let mut own = self.clone();
+        own.columns = kept
+            .iter()
+            .map(|&index| self.columns[index])
+            .chain(board.iter().flat_map(|own| own.cells.clone()))
+            .collect();
+        for (number, wave) in own.waves.iter_mut().enumerate() {
+            let alone =
+                Matrix::from_fn(self.waves.len(), 1, |row, _| f64::from(row == number).into());
+            wave.on_period = kept
+                .iter()
+                .map(|&index| wave.on_period[index])
+                .chain(board.iter().flat_map(|own| own.currents(&alone)))
+                .collect();
+        }
+        own
     }
 
     /// Adds to `currents` what the waves carry on into the mesh.
@@ -115,8 +147,6 @@ impl FeedWaves {
             }
         }
     }
-
-    
 
     pub fn radiating(&self, incident: &Matrix) -> RadiatingFeed {
         let amplitudes = product(&self.amplitudes, incident);

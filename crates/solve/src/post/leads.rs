@@ -36,12 +36,25 @@ impl Leads {
         let amplitudes = product(&self.amplitudes, incident);
         // The voltage and the current, and their slopes.
         let at = |strip: usize, depth: f64| {
-            let waves = Direction::BOTH.into_iter().flat_map(|way| self.wavenumbers.iter().enumerate().map(move |own| (way.sign(), own)));
-            waves.zip(amplitudes.col_as_slice(0)).fold([Complex64::ZERO; 4], |[v, i, v_slope, i_slope], ((sign, (mode, beta)), amplitude)| {
-                let rate = Complex64::I * sign * beta;
-                let [voltage, current] = self.terminals.each_ref().map(|unit| unit[(strip, mode)] * amplitude * (rate * depth).exp());
-                [v + voltage, i - sign * current, v_slope + rate * voltage, i_slope - sign * rate * current]
-            })
+            let waves = Direction::BOTH.into_iter().flat_map(|way| {
+                self.wavenumbers.iter().enumerate().map(move |own| (way.sign(), own))
+            });
+            waves.zip(amplitudes.col_as_slice(0)).fold(
+                [Complex64::ZERO; 4],
+                |[v, i, v_slope, i_slope], ((sign, (mode, beta)), amplitude)| {
+                    let rate = Complex64::I * sign * beta;
+                    let [voltage, current] = self
+                        .terminals
+                        .each_ref()
+                        .map(|unit| unit[(strip, mode)] * amplitude * (rate * depth).exp());
+                    [
+                        v + voltage,
+                        i - sign * current,
+                        v_slope + rate * voltage,
+                        i_slope - sign * rate * current,
+                    ]
+                },
+            )
         };
         let [mut shunt, mut series] = [0.0; 2];
         for (strip, &length) in self.depths.iter().enumerate() {
@@ -50,7 +63,9 @@ impl Leads {
                 shunt -= weight * (v * i_slope.conj()).re / 2.0;
                 series -= weight * (v_slope * i.conj()).re / 2.0;
             }
-            let in_gap: Complex64 = (0..self.depths.len()).map(|other| self.gaps[(strip, other)] * at(other, 0.0)[0]).sum();
+            let in_gap: Complex64 = (0..self.depths.len())
+                .map(|other| self.gaps[(strip, other)] * at(other, 0.0)[0])
+                .sum();
             shunt += (at(strip, 0.0)[0].conj() * in_gap).re / 2.0;
         }
         if self.is_magnetic { [series, shunt] } else { [shunt, series] }

@@ -40,12 +40,16 @@ pub fn forms<B: Backend>(
     let is_lossy = [
         model.media.axes().any(|medium| medium.permittivity(frequency).im != 0.0),
         stacks[1] != stacks[2] || has_surfaces,
- model.enclosure.is_some() && !model.stack.is_closed(),
+        model.enclosure.is_some() && !model.stack.is_closed(),
     ];
-    let mut forms = [None, None, None]; for stage in (0..3).filter(|&stage| is_lossy[stage]) {
+    let mut forms = [None, None, None];
+    for stage in (0..3).filter(|&stage| is_lossy[stage]) {
         let tables_of = |stack| system.assembly.discretisation.tables(stack, frequency);
         let mut tables = tables_of(&stacks[stage])?;
-        for (own, next) in tables.iter_mut().zip(stacks.get(stage + 1).map(tables_of).transpose()?.unwrap_or_default()) {
+        for (own, next) in tables
+            .iter_mut()
+            .zip(stacks.get(stage + 1).map(tables_of).transpose()?.unwrap_or_default())
+        {
             *own = own.combined(&next, |a, b| a - b);
         }
         let resistances =

@@ -54,10 +54,12 @@ pub struct Response {
     /// By function and port.
     coefficients: Matrix,
     feeds: Vec<FeedWaves>,
- leads: Vec<Leads>,
+    leads: Vec<Leads>,
     /// L of the dielectrics, of the metals and of a box's open ends: the power is Re aᴴ·L·a for incident waves a.
     losses: [Option<Matrix>; 3],
-    media: Arc<Media>, boards: Option<Boards>, pub warnings: Vec<Diagnostic>,
+    media: Arc<Media>,
+    boards: Option<Boards>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// The response to one set of incident waves.
@@ -73,7 +75,11 @@ pub struct Excited {
 
 fn no_far_field() -> Diagnostic {
     let cause = "the walls go on through the open end of the box, so what leaves there counts as radiated, but has no pattern";
-    Diagnostic::new(Code::NoFarField, cause, "for an antenna, leave out [box] and draw its walls as vias")
+    Diagnostic::new(
+        Code::NoFarField,
+        cause,
+        "for an antenna, leave out [box] and draw its walls as vias",
+    )
 }
 
 impl Response {
@@ -88,17 +94,35 @@ impl Response {
         let waves = system.port_waves(&currents.schur_complement);
         let of_feeds = discretisation.feed_warnings(&system.modes, &waves.doubts, frequency);
         let on_walls = waves.on_walls.clone();
-let drive = Drive::new(waves, frequency, loads);
+        let drive = Drive::new(waves, frequency, loads);
         let coefficients = -currents.x.times(&drive.weights)?.download()?;
         let feeds = FeedWaves::all(discretisation, &system.modes, frequency, &drive.weights);
-        let of_feeds_or_walls = feeds.iter().map(|own| own.amplitudes.clone()).chain(on_walls.iter().map(|own| product(own, &drive.weights)));
-        let lines = discretisation.feeds.iter().map(|own| (&own.placement, &own.periodic)).chain(discretisation.walls.iter().map(|own| (&own.placement, &own.periodic)));
-        let leads = lines.zip(&system.modes).zip(of_feeds_or_walls).map(|(((placement, line), modes), amplitudes)| Leads::new(placement, line.section.period, modes, amplitudes)).collect();
+        let of_feeds_or_walls = feeds
+            .iter()
+            .map(|own| own.amplitudes.clone())
+            .chain(on_walls.iter().map(|own| product(own, &drive.weights)));
+        let lines = discretisation
+            .feeds
+            .iter()
+            .map(|own| (&own.placement, &own.periodic))
+            .chain(discretisation.walls.iter().map(|own| (&own.placement, &own.periodic)));
+        let leads = lines
+            .zip(&system.modes)
+            .zip(of_feeds_or_walls)
+            .map(|(((placement, line), modes), amplitudes)| {
+                Leads::new(placement, line.section.period, modes, amplitudes)
+            })
+            .collect();
         let losses = losses::forms(system, hierarchy, &coefficients, &feeds)?;
         let media = Arc::new(Media::new(&model, (&model.stack, &model.z_profiles), frequency)?);
-        let boards = Boards::new(discretisation, (frequency, &system.modes), &coefficients, &feeds)?;
-        let warnings =
-            of_feeds.into_iter().chain(currents.warnings).chain(media.warning()).chain(losses[2].as_ref().map(|_| no_far_field())).collect();
+        let boards =
+            Boards::new(discretisation, (frequency, &system.modes), &coefficients, &feeds)?;
+        let warnings = of_feeds
+            .into_iter()
+            .chain(currents.warnings)
+            .chain(media.warning())
+            .chain(losses[2].as_ref().map(|_| no_far_field()))
+            .collect();
         Ok(Self { model, drive, coefficients, feeds, leads, losses, media, boards, warnings })
     }
 
@@ -112,13 +136,17 @@ let drive = Drive::new(waves, frequency, loads);
             feed.add_at_port_plane(&waves, &mut currents);
         }
         let feeds = self.feeds.iter().map(|feed| feed.radiating(&waves)).collect();
-        let on_cells = Vec::from_iter(model.elements.iter().map(|own| own.cell).zip(currents.iter().copied()));
+        let on_cells =
+            Vec::from_iter(model.elements.iter().map(|own| own.cell).zip(currents.iter().copied()));
         let radiator = Radiator::new(model, self.media.clone(), &on_cells, &coefficients, feeds);
         let (flux, [dielectric, metal, escaped]) = (radiator.flux(), self.lost(&waves));
         // What the loss takes from the space wave on its way out is lost in the dielectric too.
         let dielectric = dielectric + flux.radiated_without_dielectric_loss - flux.radiated;
         let metal = metal + flux.radiated_without_loss - flux.radiated_without_dielectric_loss;
-        let in_air = self.boards.as_ref().map(|own| own.radiator(model, &waves, &currents, (&self.coefficients, &self.feeds)));
+        let in_air = self
+            .boards
+            .as_ref()
+            .map(|own| own.radiator(model, &waves, &currents, &self.coefficients));
         let (flux, radiator) = in_air.map_or((flux, radiator), |own| (own.flux(), own));
         let ports = self.drive.at_ports(&waves);
         let powers = Powers {
@@ -142,7 +170,8 @@ let drive = Drive::new(waves, frequency, loads);
         let leads = self.leads.iter().map(|own| own.losses(waves));
         let [shunt, series] =
             leads.fold([0.0; 2], |sum, lead| [sum[0] + lead[0], sum[1] + lead[1]]);
-        let [dielectric, metal, escaped] = self.losses.each_ref().map(|own| own.as_ref().map(in_mesh));
+        let [dielectric, metal, escaped] =
+            self.losses.each_ref().map(|own| own.as_ref().map(in_mesh));
         let [dielectric, metal] = match [dielectric, metal] {
             [Some(dielectric), Some(metal)] => [dielectric - shunt, metal - series],
             only => only.map(|own| own.map_or(0.0, |watts| watts - shunt - series)),

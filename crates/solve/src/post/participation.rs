@@ -138,7 +138,8 @@ pub fn participation<B: Backend>(
     let has_metal_loss =
         ideal != *stack || model.surfaces.iter().any(|own| *own != SurfaceImpedance::Perfect);
     variants.extend(has_metal_loss.then_some(ideal));
-    let endless = Vec::from_iter(variants.iter().map(|own| own.emptied(&model.dielectrics.emptied)));
+    let endless =
+        Vec::from_iter(variants.iter().map(|own| own.emptied(&model.dielectrics.emptied)));
     let changes = discretisation.changes(&endless, frequency)?;
 
     let (currents, [in_capacitors, in_resistors]) = mode(discretisation, driven, loads);
@@ -165,7 +166,8 @@ pub fn participation<B: Backend>(
             let [a, b] = [first, last].map(|variant| {
                 part(
                     variant,
-                    own.kernel([&endless[variant], &variants[variant]], frequency) - own.kernel([&model.stack, stack], frequency),
+                    own.kernel([&endless[variant], &variants[variant]], frequency)
+                        - own.kernel([&model.stack, stack], frequency),
                 )
             });
             *ohms = own.impedance(Complex64::new(a, -b), frequency);

@@ -9,7 +9,9 @@ use super::spectrum::Spectrum;
 use num_complex::Complex64;
 use planarem_codes::Code;
 use planarem_geometry::Vector;
-use planarem_green::{GreenError, Incoming, MeanField, Merging, PlaneWaves, ZProfile, far_wavenumber};
+use planarem_green::{
+    GreenError, Incoming, MeanField, Merging, PlaneWaves, ZProfile, far_wavenumber,
+};
 use planarem_linalg::Matrix;
 use planarem_media::{Stack, VACUUM_IMPEDANCE, vacuum_wavenumber};
 use planarem_mom::integrals::{Cell, Current};
@@ -36,7 +38,7 @@ const PEAK_RADIANS: f64 = 1e-5;
 /// The stack with all its losses, without those of its dielectrics, and without any.
 pub struct Media {
     stages: Vec<PlaneWaves>,
- merging: Merging,
+    merging: Merging,
     /// Below and above: the fraction of the power that reaches the far field.
     transmitted: [f64; 2],
     k0: f64,
@@ -51,7 +53,11 @@ pub struct Media {
 
 impl Media {
     /// For the model's currents on some `z_profiles` of a `stack`.
-    pub fn new(model: &Model, (stack, z_profiles): (&Stack, &[ZProfile]), frequency: f64) -> Result<Self, GreenError> {
+    pub fn new(
+        model: &Model,
+        (stack, z_profiles): (&Stack, &[ZProfile]),
+        frequency: f64,
+    ) -> Result<Self, GreenError> {
         let (stacks, merging) = (stages(stack, frequency), Merging::new(stack, z_profiles));
         let transmitted = [model.stack.below, model.stack.above].map(|side| {
             let indices = side
@@ -61,15 +67,16 @@ impl Media {
                 .map_or(0.0, |[a, b]| (TAU * FAR_WAVELENGTHS * (a.im / a.re + b.im / b.re)).exp());
             if fraction < ABSORBED || model.enclosure.is_some() { 0.0 } else { fraction }
         });
-        let stages =
-            stacks.iter().map(|stack| PlaneWaves::new(stack, frequency, &merging.parts));
+        let stages = stacks.iter().map(|stack| PlaneWaves::new(stack, frequency, &merging.parts));
         Ok(Self {
             stages: stages.collect::<Result<_, _>>()?,
             transmitted,
             k0: vacuum_wavenumber(frequency),
             far_wavenumber: far_wavenumber(&stacks[2], frequency),
             plate_couplings: model.plate_couplings.clone(),
-            merging, is_magnetic: z_profiles.iter().map(|own| own.flow.is_magnetic()).collect(), is_boxed: model.enclosure.is_some(),
+            merging,
+            is_magnetic: z_profiles.iter().map(|own| own.flow.is_magnetic()).collect(),
+            is_boxed: model.enclosure.is_some(),
         })
     }
 
@@ -124,11 +131,16 @@ impl Radiator {
     pub(super) fn new(
         model: &Model,
         media: Arc<Media>,
-        currents: &[(Cell, Current)], coefficients: &Matrix,
+        currents: &[(Cell, Current)],
+        coefficients: &Matrix,
         feeds: Vec<RadiatingFeed>,
     ) -> Self {
         let bound = media.far_wavenumber.max(media.k0);
-        Self { mesh: Spectrum::new(model, (currents, media.merging.count()), coefficients, bound), media, feeds }
+        Self {
+            mesh: Spectrum::new(model, (currents, media.merging.count()), coefficients, bound),
+            media,
+            feeds,
+        }
     }
 
     /// r·exp(jkr)·E along θ̂ and φ̂ in volts, and the watts per steradian. θ is from 0 to π.
@@ -150,7 +162,7 @@ impl Radiator {
             Vec::new()
         };
         waves.iter_mut().for_each(|own| own.fields = self.media.merging.fields(&own.fields));
- for MeanField { te, tm, tm_vertical } in waves.iter_mut().flat_map(|wave| &mut wave.fields)
+        for MeanField { te, tm, tm_vertical } in waves.iter_mut().flat_map(|wave| &mut wave.fields)
         {
             [te, tm, tm_vertical].into_iter().for_each(|field| *field *= fraction.sqrt());
         }
@@ -194,7 +206,7 @@ impl Radiator {
             return Flux::default();
         }
         let of_guided = |mut wave: Incoming| -> f64 {
- wave.fields = self.media.merging.fields(&wave.fields);
+            wave.fields = self.media.merging.fields(&wave.fields);
             let watts = self.azimuths(wave.wavenumber).map(|(phi, weight)| {
                 let [tm, te] = react(&wave, &self.moments(wave.wavenumber, phi));
                 weight * (tm + te).norm_sqr()

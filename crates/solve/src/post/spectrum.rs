@@ -59,7 +59,12 @@ pub struct Spectrum {
 
 impl Spectrum {
     /// `coefficients` are those of the model's functions, and the `currents` lie on so many `z_profiles`.
-    pub fn new(model: &Model, (currents, z_profiles): (&[(Cell, Current)], usize), coefficients: &Matrix, bound: f64) -> Self {
+    pub fn new(
+        model: &Model,
+        (currents, z_profiles): (&[(Cell, Current)], usize),
+        coefficients: &Matrix,
+        bound: f64,
+    ) -> Self {
         let cells = currents.iter().map(|own| own.0.bounds());
         let bounds = cells.fold(model.bounds, Rect::union);
         let (center, reach) = (bounds.center(), bounds.size() / 2.0);
@@ -85,7 +90,9 @@ impl Spectrum {
                 }
             }
         };
-        for (cell, current) in currents { for (point, moment) in dipoles(cell, current) { spread(cell.z_profile, point, moment);
+        for (cell, current) in currents {
+            for (point, moment) in dipoles(cell, current) {
+                spread(cell.z_profile, point, moment);
             }
         }
         for (function, &amperes) in coefficients.col_as_slice(0).iter().enumerate() {

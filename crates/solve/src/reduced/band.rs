@@ -111,8 +111,14 @@ impl Band {
         let orbits =
             [Orbits::of_functions(mirrors, &basis), Orbits::of_cells(mirrors, model.cells())];
         let tables = expansions.each_ref().map(|own| own.tables(discretisation));
-        let images = orbits.each_ref().map(|own| Vec::from_iter(own.bases.iter().map(|own| discretisation.as_sources(own))));
-        let blocks = fill([0, 1].map(|i| TermsToFill { tables: &tables[i], tests: &orbits[i].bases[0], images: &images[i] }))?;
+        let images = orbits
+            .each_ref()
+            .map(|own| Vec::from_iter(own.bases.iter().map(|own| discretisation.as_sources(own))));
+        let blocks = fill([0, 1].map(|i| TermsToFill {
+            tables: &tables[i],
+            tests: &orbits[i].bases[0],
+            images: &images[i],
+        }))?;
         drop(images);
         let diagonal = |potential: Potential| -> DeviceResult<_> {
             let mut sum = blocks[0].diagonal(potential)?;
@@ -128,7 +134,10 @@ impl Band {
             basis,
             expansions,
             orbits,
-            diagonals, blocks, modal: discretisation.modal.clone() })
+            diagonals,
+            blocks,
+            modal: discretisation.modal.clone(),
+        })
     }
 
     pub fn at(
@@ -158,7 +167,10 @@ impl Band {
                 sizes
             },
         );
-        let modal = self.modal.as_ref().map(|modal| Potential::BOTH.map(|own| modal.kernels(own, tables, frequency, 1.0)));
+        let modal = self
+            .modal
+            .as_ref()
+            .map(|modal| Potential::BOTH.map(|own| modal.kernels(own, tables, frequency, 1.0)));
         Impedance { frequency, surfaces, elastances, modal, coefficients, diagonals }
     }
 

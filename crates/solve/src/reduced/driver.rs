@@ -60,7 +60,8 @@ impl Driver {
     /// Of the frequencies that it solves.
     fn lowest(&self) -> f64 {
         let model = &self.discretisation.model;
-        let radians = (LEAST_CROSSED_RADIANS * f64::from(model.is_crossed())).max(LEAST_POLARISED_RADIANS * f64::from(model.dielectrics.unknowns > 0));
+        let radians = (LEAST_CROSSED_RADIANS * f64::from(model.is_crossed()))
+            .max(LEAST_POLARISED_RADIANS * f64::from(model.dielectrics.unknowns > 0));
         model.band[0].max(radians / (model.densest_wavenumber(1.0) * model.bounds.longer_side()))
     }
 

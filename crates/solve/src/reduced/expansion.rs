@@ -62,7 +62,11 @@ impl Expansion {
         let (grid, model) = (&discretisation.grid, &discretisation.model);
         let cells = discretisation.mesh_cells().iter().map(Cell::bounds);
         let bounds = cells.fold(model.bounds, |all, own| all.union(own));
-        let images = model.enclosure.iter().flat_map(|own| &own.images.elements).map(|own| own.cell.bounds());
+        let images = model
+            .enclosure
+            .iter()
+            .flat_map(|own| &own.images.elements)
+            .map(|own| own.cell.bounds());
         let reach = 1.001 * images.fold(bounds, |all, own| all.union(own)).size().length();
         let last =
             grid.nodes().partition_point(|&node| node <= reach).min(grid.nodes().len() - 1) - 1;

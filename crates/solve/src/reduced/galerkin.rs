@@ -73,7 +73,11 @@ pub fn unmixed(charges: &mut Matrix) -> Matrix {
 }
 
 impl Galerkin {
-    pub fn new(space: &Space, sample: &Sample, Projected { surfaces, modal }: &mut Projected) -> Self {
+    pub fn new(
+        space: &Space,
+        sample: &Sample,
+        Projected { surfaces, modal }: &mut Projected,
+    ) -> Self {
         let (count, exits, waves) = (space.currents.count(), space.exits, sample.profiles.ncols());
         let (own, width) = (count - exits, sample.drives.rhs.ncols());
         let mut left = mixed_product(space.of_exits.as_ref(), sample.profiles.as_ref());
@@ -114,14 +118,15 @@ impl Galerkin {
             .zip(held.col_iter())
             .for_each(|(&place, own)| charges.col_mut(place).copy_from(own));
 
-        let [mut inductive, of_charges] = [(0, &space.currents), (1, &space.charges)].map(|(own, vectors)| {
-            let mut sum = vectors.matrix(&sample.z.coefficients[own].values);
-            if let Some(kernels) = &sample.z.modal {
-                vectors.amplitudes.project(&kernels[own], &mut modal[own]);
-                sum += &modal[own];
-            }
-            sum
-        });
+        let [mut inductive, of_charges] =
+            [(0, &space.currents), (1, &space.charges)].map(|(own, vectors)| {
+                let mut sum = vectors.matrix(&sample.z.coefficients[own].values);
+                if let Some(kernels) = &sample.z.modal {
+                    vectors.amplitudes.project(&kernels[own], &mut modal[own]);
+                    sum += &modal[own];
+                }
+                sum
+            });
         if !sample.z.surfaces.is_empty() {
             let (known, all) = (surfaces.nrows(), &space.currents.columns);
             let new = sample.z.surfaces.projected(all.as_ref(), all.subcols(known, count - known));
@@ -135,10 +140,7 @@ impl Galerkin {
             stacked(&stacked(&fields.subrows(exits, own).to_owned(), &of_waves), &drives)
         };
         let inductive = tested(&tested(&inductive).transpose().to_owned());
-        let mut between = transposed_product(
-            &held,
-            &product(&of_charges, &held),
-        );
+        let mut between = transposed_product(&held, &product(&of_charges, &held));
         sample.z.elastances.add_reactions(&space.charges.columns, &held, &mut between);
         let mut capacitive = Matrix::zeros(size, size);
         for (j, &column) in places.iter().enumerate() {
@@ -215,7 +217,9 @@ impl Galerkin {
         })
     }
 
-    pub fn residuals(&self, (band, space): (&Band, &Space),
+    pub fn residuals(
+        &self,
+        (band, space): (&Band, &Space),
         sample: &Sample,
         Solved { amounts, .. }: &Solved,
     ) -> Residuals {

@@ -93,7 +93,8 @@ pub(crate) struct Outcome {
 struct Open<'a> {
     index: usize,
     sample: &'a Sample,
-    projected: Projected, steps: usize,
+    projected: Projected,
+    steps: usize,
     /// Its error over the tolerance, at the last step.
     excess: f64,
 }
@@ -264,7 +265,8 @@ impl Reduced {
                 own.steps >= self.steps_per_factor && FACTOR_REACH * own.sample.z.frequency < top
             };
             deferred.extend(
-                open.extract_if(.., is_held_up).map(|own| Open { projected: Projected::default(), ..own }),
+                open.extract_if(.., is_held_up)
+                    .map(|own| Open { projected: Projected::default(), ..own }),
             );
             let (factors, space) = self.state.as_ref().expect("it was started");
             let is_full = space.currents.count() >= space.exits + MOST_CURRENTS;
@@ -278,7 +280,9 @@ impl Reduced {
                             .all(|own| own.sample.z.frequency <= FACTOR_REACH * worst.z.frequency))
             {
                 self.start(&worst.z, timings)?;
-                open.iter_mut().filter(|_| is_full).for_each(|own| own.projected = Projected::default());
+                open.iter_mut()
+                    .filter(|_| is_full)
+                    .for_each(|own| own.projected = Projected::default());
                 steps_with_factor = 0;
             }
         }

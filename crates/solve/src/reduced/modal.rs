@@ -21,12 +21,19 @@ impl Amplitudes {
         let Some(modal) = band.modal.as_ref().filter(|_| new.ncols() > 0) else { return };
         let currents = match potential {
             Potential::Vector => band.basis.currents(&complex(new)),
-            Potential::Scalar => new.row_iter().flat_map(|row| row.iter()).map(|&own| Current::diverging(own.into())).collect(),
+            Potential::Scalar => new
+                .row_iter()
+                .flat_map(|row| row.iter())
+                .map(|&own| Current::diverging(own.into()))
+                .collect(),
         };
         let cells = Vec::from_iter(0..(currents.len() / new.ncols()) as u32);
         let all = modal.amplitudes(potential, Sources { cells: &cells, currents: &currents });
         self.0.resize_with(all.nrows(), self.0.ncols(), |_, _| 0.0);
-        append(&mut self.0, RealMatrix::from_fn(all.nrows(), all.ncols(), |i, j| all[(i, j)].re).as_ref());
+        append(
+            &mut self.0,
+            RealMatrix::from_fn(all.nrows(), all.ncols(), |i, j| all[(i, j)].re).as_ref(),
+        );
     }
 
     /// Extends the `reactions` between its first vectors to all of them.
@@ -35,20 +42,31 @@ impl Amplitudes {
         while reactions.nrows() < count {
             // In strips, so that only one triangle is made.
             let (known, end) = (reactions.nrows(), count.min(reactions.nrows() + 64));
-            let new = mixed_product(self.0.subcols(0, end).transpose(), kernels.times(&complex(self.0.subcols(known, end - known))).as_ref());
+            let new = mixed_product(
+                self.0.subcols(0, end).transpose(),
+                kernels.times(&complex(self.0.subcols(known, end - known))).as_ref(),
+            );
             reactions.resize_with(end, end, |i, j| new[(i.min(j), i.max(j) - known)]);
         }
     }
 
     /// Adds the fields of some `amounts` of its vectors, by function or by cell.
-    pub fn add_fields(&self, band: &Band, kernels: &ModalKernels, amounts: &Matrix, sums: &mut Matrix) {
+    pub fn add_fields(
+        &self,
+        band: &Band,
+        kernels: &ModalKernels,
+        amounts: &Matrix,
+        sums: &mut Matrix,
+    ) {
         let Some(modal) = band.modal.as_ref().filter(|_| self.0.ncols() > 0) else { return };
         let (count, cells) = (amounts.ncols(), band.orbits[Potential::Scalar as usize].items);
         let mut fields = vec![Field::default(); cells * count];
         modal.add_fields(kernels, &mixed_product(self.0.as_ref(), amounts.as_ref()), &mut fields);
         *sums += match kernels.potential {
             Potential::Vector => band.basis.tested(&fields, count),
-            Potential::Scalar => Matrix::from_fn(cells, count, |cell, column| -> Complex64 { fields[cell * count + column].potential }),
+            Potential::Scalar => Matrix::from_fn(cells, count, |cell, column| -> Complex64 {
+                fields[cell * count + column].potential
+            }),
         };
     }
 }

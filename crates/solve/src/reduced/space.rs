@@ -38,7 +38,7 @@ pub struct Vectors {
     products: Singles,
     /// By term: between the units, and between the columns.
     projected: Vec<[RealMatrix; 2]>,
- pub amplitudes: Amplitudes,
+    pub amplitudes: Amplitudes,
 }
 
 pub struct Space {
@@ -126,7 +126,8 @@ impl Vectors {
             units: RealMatrix::zeros(rows, 0),
             coordinates: RealMatrix::new(),
             products: Singles::zeros(rows, 0),
-            projected: vec![[RealMatrix::new(), RealMatrix::new()]; band.terms(potential)], amplitudes: Amplitudes::new(),
+            projected: vec![[RealMatrix::new(), RealMatrix::new()]; band.terms(potential)],
+            amplitudes: Amplitudes::new(),
         }
     }
 
@@ -154,7 +155,7 @@ impl Vectors {
             _ => band.products(self.potential, units)?,
         };
         append(&mut self.columns, new);
- self.amplitudes.extend(band, self.potential, new);
+        self.amplitudes.extend(band, self.potential, new);
         append(&mut self.units, units);
         append(&mut self.products, products.as_ref());
         let (counts, coordinates) = ([self.units.ncols(), self.count()], self.in_units(new));
