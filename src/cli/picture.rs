@@ -18,6 +18,8 @@ const VIA: &str = "#333333";
 const PORT: &str = "#c1121f";
 const PLANE: &str = "#1d4ed8";
 const LEFT_OUT: &str = "#d946ef";
+const WALLS: &str = "fill=\"none\" stroke=\"#333333\" stroke-width=\"3\"";
+const DIELECTRIC: &str = "fill=\"none\" stroke=\"#2d8a4e\" stroke-width=\"2\"";
 const CORRIDOR: &str = "#dcebdc";
 
 pub struct Picture<'a> {
@@ -50,8 +52,18 @@ impl<'a> Picture<'a> {
             .chain(plan.model().via_outlines.iter().flatten())
             .copied()
             .chain(planes);
-        let bounds = Rect::around(points.map(|point| project.geometry.outward(point)))
-            .expect("a project has metal");
+        let outer = |points: Vec<Point>| {
+            Rect::around(points.into_iter().map(|point| project.geometry.outward(point)))
+        };
+        let metal = outer(points.collect()).expect("a project has metal");
+        let walls = project.geometry.walls.iter().flat_map(Rect::corners);
+        let around = outer(
+            project.geometry.dielectrics.iter().flatten().flatten().copied().chain(walls).collect(),
+        );
+        // Walls and boards that are far away would leave the mesh too small to see.
+        let bounds = around
+            .filter(|own| metal.grown(metal.longer_side()).encloses(own))
+            .map_or(metal, |own| own.union(metal));
         let pixels_per_metre = DRAWING / bounds.longer_side();
         // The sides leave room for the legend under a tall layout, and for the ports' names.
         let for_legend = (bounds.longer_side() * 0.6 - bounds.size()[0]) / 2.0;
@@ -137,6 +149,11 @@ impl<'a> Picture<'a> {
             drawn.map(|metal| (swatch(self.colour(metal)), project.stackup.label(metal))).collect();
         metals.extend((!project.geometry.vias.is_empty()).then(|| (swatch(VIA), "via".into())));
         metals.extend(self.left_out().next().map(|_| (swatch(LEFT_OUT), "left out".into())));
+        metals.extend(project.geometry.walls.map(|_| (WALLS.into(), "box".into())));
+        metals.extend(
+            (!project.geometry.dielectrics.is_empty())
+                .then(|| (DIELECTRIC.into(), "drawn dielectric".into())),
+        );
         let marks = vec![
             (format!("stroke=\"{PORT}\" stroke-width=\"4\""), "port or part".into()),
             (dashed(), "reference plane".into()),
@@ -190,6 +207,16 @@ impl fmt::Display for Picture<'_> {
         }
         let style = format!("class=\"vias\" fill=\"{VIA}\" fill-opacity=\"0.7\"");
         self.path(out, &style, model.via_outlines.iter().map(Vec::as_slice))?;
+        for rings in &project.geometry.dielectrics {
+            self.path(
+                out,
+                &format!("class=\"dielectric\" {DIELECTRIC}"),
+                rings.iter().map(Vec::as_slice),
+            )?;
+        }
+        if let Some(walls) = project.geometry.walls {
+            self.path(out, &format!("class=\"box\" {WALLS}"), [&walls.corners()[..]])?;
+        }
         for (index, place) in project.connections.places.iter().enumerate() {
             let label = match project.ports().get(index).map(|port| &port.name) {
                 Some(Some(name)) => format!("{} {}", index + 1, escaped(name)),

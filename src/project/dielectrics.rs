@@ -64,7 +64,7 @@ fn heights(stackup: &Stackup, entry: &StackEntry) -> [f64; 2] {
         .entries
         .iter()
         .skip(place + 2)
-        .take_while(|own| matches!(own.substance, Substance::Coating(..)));
+        .take_while(|own| matches!(own.substance, Substance::Coating(..)) && !own.is_drawn);
     if coatings.clone().map(strength).sum::<f64>() > FAINT_COATING * strength(entry) {
         high = coatings
             .fold(high, |high, own| if own.heights[0] == high { own.heights[1] } else { high });

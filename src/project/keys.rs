@@ -146,11 +146,7 @@ pub const DIELECTRIC: Keys = Keys {
         key("dielectric", Text, "A label, which may repeat.").required(),
         READY_DIELECTRIC,
         key("thickness", Number, "The clear distance between its neighbours."),
-        key(
-            "drawn",
-            Flag,
-            "It lies only where shapes or imports on its label put it, and air is elsewhere.",
-        ),
+        DRAWN,
         ER,
         ER_Z,
         LOSS_TANGENT,
@@ -166,6 +162,7 @@ pub const COATING: Keys = Keys {
         READY_DIELECTRIC,
         key("thickness", Number, "On the metal's top, and on the surface beside it."),
         key("side_thickness", Number, "On the metal's sides. The default is `thickness`."),
+        DRAWN,
         ER,
         ER_Z,
         LOSS_TANGENT,
@@ -241,6 +238,11 @@ const ER_Z: Key = key("er_z", Number, "The relative permittivity along z, where 
 const LOSS_TANGENT_Z: Key =
     key("loss_tangent_z", Number, "The loss tangent along z, where it differs.");
 const READY_DIELECTRIC: Key = key("material", Text, "A ready dielectric.");
+const DRAWN: Key = key(
+    "drawn",
+    Flag,
+    "It lies only where shapes or imports on its label put it, and air is elsewhere.",
+);
 const MEASURED_AT: Key =
     key("measured_at", Text, "Where `er` and `loss_tangent` hold, for a causal model.");
 const MATERIAL: Key = key("material", Text, "A ready metal.");

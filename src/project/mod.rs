@@ -29,6 +29,7 @@ mod terminals;
 mod vias;
 mod wires;
 
+pub(crate) use dielectrics::enclosed;
 pub use files::Files;
 pub(crate) use parts::span_of;
 pub(crate) use ports::{Port, Reference};

@@ -57,13 +57,18 @@ impl Stackup {
         self.metals().nth(index).expect("metals are numbered by the stack").0
     }
 
-    /// From the innermost.
-    pub fn coatings(&self, metal: usize) -> Vec<Coating> {
+    /// From the innermost. `drawn` are the outlines of the drawn dielectrics.
+    pub fn coatings(&self, metal: usize, drawn: &[Vec<planarem_geometry::Ring>]) -> Vec<Coating> {
         let above =
             self.entries.iter().skip_while(|own| !std::ptr::eq(*own, self.metal(metal))).skip(1);
         let coating = |own: &StackEntry| match own.substance {
             Substance::Coating(_, side_thickness) => {
-                Some(Coating { heights: own.heights, side_thickness })
+                let rings = self
+                    .drawn()
+                    .zip(drawn)
+                    .find(|other| std::ptr::eq(other.0, own))
+                    .map(|own| own.1.clone());
+                Some(Coating { heights: own.heights, side_thickness, rings })
             }
             _ => None,
         };
@@ -212,7 +217,7 @@ impl Stackup {
             && self
                 .entries
                 .iter()
-                .any(|own| own.name == name && matches!(own.substance, Substance::Dielectric(_)))
+                .any(|own| own.name == name && !matches!(own.substance, Substance::Metal(_)))
         {
             return Err(field.error(
                 format!("the dielectric {name:?} is endless, and the stack has no metal named so"),
@@ -302,7 +307,7 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
     let (mut planes, mut stopping, mut hanging, mut drawn) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     // Each with the place in `read` of the metal that it lies on.
-    let mut coatings: Vec<(usize, Field, f64, Substance)> = Vec::new();
+    let mut coatings: Vec<(usize, Field, f64, Substance, bool)> = Vec::new();
     for entry in listed {
         let entry = entry.any_table("a layer")?;
         if let Some(name) = entry.get("metal") {
@@ -363,6 +368,7 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
                 label,
                 thickness,
                 Substance::Coating(materials::medium(entry)?, side.unwrap_or(thickness)),
+                entry.optional("drawn", Field::flag)?.unwrap_or(false),
             ));
         } else {
             let remedy = "add metal = \"NAME\" or dielectric = \"NAME\"";
@@ -375,13 +381,15 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
         return Err(on_ground(name));
     }
 
-    for &place in &drawn {
-        let (label, remedy) = (
-            read[place].0,
-            "shapes name a drawn dielectric by it: give this one a label of its own",
-        );
+    let labels = || read.iter().map(|own| own.0).chain(coatings.iter().map(|own| own.1));
+    for label in drawn
+        .iter()
+        .map(|&own| read[own].0)
+        .chain(coatings.iter().filter(|own| own.4).map(|own| own.1))
+    {
+        let remedy = "shapes name a drawn dielectric by it: give this one a label of its own";
         label.require(
-            read.iter().filter(|own| own.0.as_text() == label.as_text()).count() == 1,
+            labels().filter(|own| own.as_text() == label.as_text()).count() == 1,
             "unique",
             remedy,
         )?;
@@ -416,14 +424,15 @@ fn layered(table: Table, [below, above]: [Option<Boundary>; 2]) -> Read<Stackup>
             lies_below: hanging.contains(&place),
             span,
         });
-        for &(_, label, thickness, substance) in coatings.iter().rev().filter(|own| own.0 == place)
+        for &(_, label, thickness, substance, is_drawn) in
+            coatings.iter().rev().filter(|own| own.0 == place)
         {
             entries.push(StackEntry {
                 name: label.text()?.into(),
                 heights: [0.0, thickness],
                 substance,
                 stops_vias: false,
-                is_drawn: false,
+                is_drawn,
                 lies_below: false,
                 span: label.span(),
             });

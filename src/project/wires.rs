@@ -214,7 +214,7 @@ impl Layout<'_> {
         let (end, top) = metal.map_or((End::Below, 0.0), |own| (End::Metal(own), heights(own)[1]));
         let is_open = || {
             let coated = metal
-                .and_then(|own| self.stackup.coatings(own).last().map(|own| own.heights[1]))
+                .and_then(|own| self.stackup.coatings(own, &[]).last().map(|own| own.heights[1]))
                 .unwrap_or(top)
                 .max(top);
             stack.medium_at(coated + stack.coincident()) == stack.medium_at(height)

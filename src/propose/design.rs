@@ -2,6 +2,7 @@
 
 use super::Notes;
 use super::files::File;
+use super::surroundings::Drawn;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::layout_file::import_error;
 use crate::project::Process;
@@ -50,6 +51,7 @@ pub struct Design<'a> {
     pub vias: Vec<Vias<'a>>,
     /// Metal that no import holds.
     pub shapes: Vec<(usize, Ring)>,
+    pub drawn: Vec<Drawn<'a>>,
     pub process: Option<&'static Process>,
     pub unit: Unit,
     pub crop: Option<Rect>,
@@ -84,6 +86,7 @@ impl<'a> Design<'a> {
             metals: Vec::new(),
             vias: Vec::new(),
             shapes: Vec::new(),
+            drawn: Vec::new(),
             process,
             unit,
             crop,

@@ -45,11 +45,22 @@ impl Drafts<'_> {
         let (mut tried, mut passed, mut failure) = (Vec::new(), None, None);
         for [has_lines, has_planes] in [[true, true], [true, false], [false, true], [false, false]]
         {
-            let (here, mut proposal) = self.draft(has_lines, has_planes, folder)?;
+            let (here, mut proposal) = self.draft([has_lines, has_planes, true], folder)?;
             if tried.contains(&here) {
                 continue;
             }
-            match check(&here) {
+            let mut checked = check(&here);
+            // A drawn dielectric needs the dense solver.
+            if here.contains("drawn = true")
+                && !checked
+                    .as_ref()
+                    .is_ok_and(|own| own.iter().all(|own| own.code != Code::TooLarge))
+            {
+                let endless;
+                (endless, proposal) = self.draft([has_lines, has_planes, false], folder)?;
+                checked = check(&endless);
+            }
+            match checked {
                 Ok(warnings) => {
                     if warnings.iter().any(|own| own.code == Code::TooLarge) {
                         let cause = "this project is too large to solve here; choose a part with --circuit, --crop or --cell";
@@ -81,8 +92,7 @@ impl Drafts<'_> {
     /// Also its text for the current folder.
     fn draft(
         &self,
-        has_lines: bool,
-        has_planes: bool,
+        [has_lines, has_planes, may_draw]: [bool; 3],
         folder: &Path,
     ) -> Result<(String, Proposal), Diagnostic> {
         let (mut design, in_parts) = (self.design.clone(), Vec::from_iter(self.circuit.places()));
@@ -107,9 +117,9 @@ impl Drafts<'_> {
                 );
                 let planes =
                     (!planes.is_empty()).then(|| format!("planes = [{}]\n", planes.join(", ")));
-                format!("use = {}\n{}", quoted(process.name), planes.unwrap_or_default())
+                format!("use = {}\n{}", quoted(&process.best_name()), planes.unwrap_or_default())
             }
-            None => board.text(&mut design, metals.clone()),
+            None => board.text(&mut design, metals.clone(), may_draw),
         };
         design.tell_of_idle_vias(&metals);
         design.tell_of_unread(&metals);

@@ -108,7 +108,7 @@ impl<'a> Design<'a> {
                 .tell(Code::LayerLeftOut, format!("not known to be copper, and left out: {names}"));
         }
         let is_other = |own: &&Origin| {
-            matches!(own.role(), Role::Mask { .. } | Role::Other | Role::UnplatedDrill)
+            matches!(own.role(), Role::Mask { is_top: false } | Role::Other | Role::UnplatedDrill)
         };
         let others = some_of(origins.iter().filter(is_other).map(|own| &own.layer.name));
         if !others.is_empty() {

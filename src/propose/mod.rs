@@ -18,6 +18,7 @@ mod ports;
 mod pours;
 mod sonnet;
 mod stackup;
+mod surroundings;
 mod template;
 mod terminals;
 mod text;

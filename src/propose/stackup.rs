@@ -1,6 +1,7 @@
 //! A board's `[stack]`, from what its files say.
 
 use super::design::Design;
+use super::surroundings::{self, Drawn};
 use super::text::quoted;
 use crate::diagnostic::Code;
 use crate::project::laminate;
@@ -98,16 +99,29 @@ impl Board {
         self.gaps[a.min(b)..a.max(b)].iter().flatten().map(|layer| layer.thickness).sum()
     }
 
-    /// The keys of `[stack]`, for the `metals` between the ground planes.
-    pub fn text(&self, design: &mut Design, metals: Range<usize>) -> String {
+    /// The keys of `[stack]`, for the `metals` between the ground planes. Only with `may_draw` has it drawn dielectrics.
+    pub fn text(&self, design: &mut Design, metals: Range<usize>, may_draw: bool) -> String {
+        let mask = surroundings::mask(design, &metals, may_draw);
+        let outline = surroundings::outline(design, &metals, self.distance(0, self.gaps.len()));
+        if outline.is_some() && !may_draw {
+            design.notes.tell(Code::LayerLeftOut, "the board is taken as endless, since its outline would make the project too large; an antenna near its edge comes out low");
+        }
+        let (outline, mut labels) = (outline.filter(|_| may_draw), Vec::new());
         let size = |metres: f64| figures(metres / design.unit.size, 6);
-        let (mut entries, mut is_guessed) = (Vec::new(), false);
+        let (mut entries, mut is_guessed) = (Vec::from_iter(mask), false);
         let mut line = |layer: &Dielectric, filling: f64| {
             is_guessed |= layer.is_guessed;
-            let (name, thickness) = (quoted(&layer.name), size(layer.thickness + filling));
+            let label = if outline.is_some() {
+                format!("{} {}", layer.name, labels.len() + 1)
+            } else {
+                layer.name.clone()
+            };
+            let (name, thickness) = (quoted(&label), size(layer.thickness + filling));
+            let drawn = if outline.is_some() { ", drawn = true" } else { "" };
+            labels.push(label);
             let comment = if layer.is_guessed { "  # GUESSED" } else { "" };
             format!(
-                "  {{ dielectric = {name}, thickness = {thickness}, {} }},{comment}\n",
+                "  {{ dielectric = {name}, thickness = {thickness}, {}{drawn} }},{comment}\n",
                 layer.material_keys
             )
         };
@@ -133,6 +147,11 @@ impl Board {
                 entries.push(line(layer, std::mem::take(&mut filling)));
             }
         }
+        design.drawn.extend(
+            labels
+                .into_iter()
+                .filter_map(|label| Some(Drawn { origin: outline?, label, crop: None })),
+        );
         if is_guessed {
             let cause =
                 "GUESSED: the files do not give all of the dielectrics; put yours in [stack] first";
@@ -146,8 +165,12 @@ impl Board {
                 format!("the board's own `er` for {name:?} is used, though that laminate has {er}"),
             );
         }
-        if design.stack().iter().any(|entry| entry.kind == StackKind::SolderMask) {
-            design.notes.tell(Code::LayerLeftOut, "the solder mask is left out");
+        let has_bottom = metals.end == self.foils.len()
+            && design.metals.last().is_some_and(|own| !own.rings.is_empty());
+        if has_bottom
+            && design.stack().last().is_some_and(|entry| entry.kind == StackKind::SolderMask)
+        {
+            design.notes.tell(Code::LayerLeftOut, "the bottom solder mask is left out");
         }
         let side = |has_plane| if has_plane { "{ material = \"copper\" }" } else { "\"open\"" };
         let (above, below) = (side(metals.start > 0), side(metals.end < self.foils.len()));

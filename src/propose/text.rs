@@ -3,6 +3,7 @@
 use super::Notes;
 use super::design::{Design, Origin};
 use super::files::File;
+use super::surroundings::Drawn;
 use crate::diagnostic::Diagnostic;
 use crate::units::{Unit, figures};
 use planarem_geometry::{Rect, Vector};
@@ -61,6 +62,10 @@ impl ProjectText<'_> {
             .collect();
         imports.sort_by_key(|(first_metal, _)| *first_metal);
         tables.extend(imports.into_iter().map(|(_, table)| table));
+        tables.extend(design.drawn.iter().map(|Drawn { origin, label, crop }| {
+            let origin = Origin { is_negative: crop.is_some(), ..*origin };
+            self.table(&[(origin, "layer", quoted(label))], *crop, None, folder)
+        }));
         tables.extend(design.shapes.iter().map(|(metal, ring)| {
             let corners = Vec::from_iter(
                 ring.iter()
@@ -119,7 +124,20 @@ impl ProjectText<'_> {
             let span = format!("{{ from = {from}, to = {to}{} }}", own.unwrap_or_default());
             mappings.push((vias.origin, "via", span));
         }
-        let (first, key, target) = mappings.first()?;
+        let first = own_metals.first().map_or(usize::MAX, |own| own.0);
+        (!mappings.is_empty())
+            .then(|| (first, self.table(&mappings, window, file.options.nets.as_ref(), folder)))
+    }
+
+    /// The `[[import]]` of some layers of one file, each with its key and its target.
+    fn table(
+        &self,
+        mappings: &[(Origin, &str, String)],
+        window: Option<Rect>,
+        nets: Option<&Vec<String>>,
+        folder: &Path,
+    ) -> String {
+        let (design, (first @ Origin { file, .. }, key, target)) = (self.design, &mappings[0]);
 
         let mut lines =
             vec!["[[import]]".into(), format!("file = {}", relative(&file.layout.file, folder))];
@@ -128,7 +146,7 @@ impl ProjectText<'_> {
         };
         let list = |nets: &Vec<String>| nets.iter().map(|net| quoted(net)).collect::<Vec<_>>();
         add("cell", file.options.cell.as_deref().map(quoted));
-        add("nets", file.options.nets.as_ref().map(|nets| format!("[{}]", list(nets).join(", "))));
+        add("nets", nets.map(|nets| format!("[{}]", list(nets).join(", "))));
         add("units", self.file_unit.map(quoted));
         add("nested", file.options.nested.map(|own| quoted(own.into())));
         add(
@@ -146,7 +164,7 @@ impl ProjectText<'_> {
                 mappings.iter().map(|(own, _, to)| format!("{} = {to}", quoted(&own.layer.name)));
             lines.extend(mapped);
         }
-        Some((own_metals.first().map_or(usize::MAX, |own| own.0), lines.join("\n") + "\n"))
+        lines.join("\n") + "\n"
     }
 
     fn ranges(&self, Rect { low, high }: Rect) -> String {

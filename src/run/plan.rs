@@ -261,7 +261,7 @@ impl Project {
         let metals = metals.enumerate().map(|(number, ((own, material), rings))| Metal {
             heights: own.heights,
             material,
-            coatings: self.stackup.coatings(number),
+            coatings: self.stackup.coatings(number, &self.geometry.dielectrics),
             rings: if self.stackup.is_plane(number) {
                 planarem_geometry::complement(&rings, None)
             } else {

@@ -32,6 +32,8 @@ examples! {
     coupled_fast: "coupled", Fast at [0.001, 4.0, 10.0];
     coupled_sparse: "coupled", Sparse at [4.0, 10.0];
     double_coupler: "double_coupler", Dense at [3.0, 3.5];
+    edge_dipole: "edge_dipole", Dense at [2.8];
+    housed_filter: "housed_filter", Dense at [0.0, 3.0, 14.0];
     inductor: "inductor", Dense at [0.0, 30.0];
     interdigital: "interdigital", Dense at [3.4, 4.5];
     inverted_f: "inverted_f", Dense at [2.45, 3.0];

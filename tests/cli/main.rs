@@ -18,8 +18,10 @@ mod report;
 mod results;
 mod resume;
 mod schema;
+mod sonnet;
 mod spellings;
 mod structures;
+mod surroundings;
 mod sweep;
 mod tutorials;
 

@@ -273,3 +273,31 @@ fn the_budget_closes_with_a_coating_and_with_a_wire() {
     let budget = assert_closes("a wire antenna", &driven(5.0, bent));
     assert!(budget.metal_loss > 0.01 && budget.radiated > 0.01);
 }
+
+#[test]
+fn the_budget_closes_on_finite_boards() {
+    let dipole = "stack = { below = 'open', layers = [{ metal = 'm' }, { dielectric = 'd', thickness = 1.6, er = 4.4, loss_tangent = 0.02, drawn = true }] }
+        shape = [{ layer = 'm', rectangle = { x = [-20, 20], y = [-2, 0] } }, { layer = 'd', rectangle = { x = [-25, 25], y = [-12, 0] } }]
+        port = [{ kind = 'gap', at = [0, -1], direction = [1, 0] }]";
+    let budget = assert_closes("a dipole at a board's edge", &driven(2.8, dipole));
+    assert!(budget.dielectric_loss > 0.003 && budget.radiated > 0.9);
+    // The board goes on along the feeds, and radiates with them.
+    let line = "stack = { below = 'ground', above = 'ground', layers = [{ dielectric = 'a', thickness = 2, er = 1 }, { metal = 'm' },
+            { dielectric = 'd', thickness = 0.635, er = 9.8, loss_tangent = 0.01, drawn = true }] }
+        shape = [{ layer = 'm', rectangle = { x = [0, 4], y = [-0.3, 0.3] } }, { layer = 'd', rectangle = { x = [0, 4], y = [-0.6, 0.6] } }]
+        port = [{ at = [0, 0] }, { at = [4, 0] }]";
+    let budget = driven(10.0, line).budget();
+    assert_at_most("a narrow substrate under a lid, imbalance", imbalance(&budget).abs(), 0.03);
+}
+
+#[test]
+fn the_budget_closes_in_a_box_with_a_resistive_cover() {
+    let stub = format!("stack = {{ below = 'ground', above = {{ sheet_resistance = 376.73 }}, layers = [{{ dielectric = 'a', thickness = 0.5, er = 1 }},
+            {{ metal = 'm', {COPPER} }}, {{ dielectric = 'd', thickness = 0.2, er = 3.66, loss_tangent = 0.004 }}] }}
+        box = {{ x = [-3, 3], y = [-3, 3] }}
+        shape = [{{ rectangle = {{ x = [-3, 3], y = [-0.2, 0.2] }} }}, {{ rectangle = {{ x = [-0.2, 0.2], y = [0, 1.5] }} }}]
+        port = [{{ at = [-3, 0], shift = 2 }}, {{ at = [3, 0] }}]");
+    let budget = driven(30.0, &stub).budget();
+    assert_at_most("a covered box, imbalance", imbalance(&budget).abs(), 0.01);
+    assert!(budget.metal_loss > 0.01 && budget.radiated == 0.0);
+}

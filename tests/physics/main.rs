@@ -19,6 +19,7 @@ macro_rules! on_both_devices {
     };
 }
 
+mod boxes;
 mod circuits;
 mod clutter;
 mod coatings;
@@ -26,6 +27,7 @@ mod connections;
 mod corpus;
 mod dielectrics;
 mod drawing;
+mod drawn;
 mod feeds;
 mod grounds;
 mod invariance;

@@ -5,7 +5,7 @@ use crate::*;
 use planarem::Accuracy;
 use std::f64::consts::{PI, TAU};
 
-on_both_devices!(
+on_both_devices!(a_pin_on_a_facet_of_a_curve_makes_contact,
     a_probe_does_not_feel_how_its_laminate_is_listed,
     a_probe_does_not_feel_the_sweep,
     a_gap_does_not_feel_the_mesh,
@@ -169,4 +169,19 @@ fn probes_stand_within_a_wall_of_vias(device: Device) {
     let resonances = solve_fault("inside-a-via-wall", &[], on(device)).resonances();
     assert_eq!(resonances.len(), 1);
     assert_at_most("a housing's mode", (resonances[0].frequency / 8.718e9 - 1.0).abs(), 1e-3);
+}
+
+/// The mesh follows the round end with fewer sides than it is drawn with.
+fn a_pin_on_a_facet_of_a_curve_makes_contact(device: Device) {
+    let tip = (0..=41)
+        .map(|own| (f64::from(own) / 41.0 - 0.5) * std::f64::consts::PI)
+        .map(|own| [0.15 * own.cos(), 0.15 * own.sin()]);
+    let outline = Vec::from_iter(tip.chain([[-3.0, 0.15], [-3.0, -0.15]]));
+    let [facet, disc] = ["at = [0.14989, 0]", "at = [0.1, 0], radius = 0.04"].map(|place| {
+        let project = format!("units = 'mm'\nsweep.frequencies = ['2 GHz']
+            stack = {{ below = 'ground', layers = [{{ metal = 'm' }}, {{ dielectric = 'd', thickness = 0.2, er = 3.6 }}] }}
+            shape = [{{ polygon = {outline:?} }}]\nport = [{{ at = [-3, 0] }}, {{ kind = 'pin', {place} }}]");
+        solve(&project, on(device))
+    });
+    assert_at_most("a facet against a disc beside it", distance(&facet, &disc), 0.01);
 }

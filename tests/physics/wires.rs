@@ -14,11 +14,11 @@ on_both_devices!(
     every_solver_sees_the_wires_from_0_hz,
 );
 
-/// Palace solved it between walls 1 mm and more away, which are left out here.
 fn a_bond_wire_matches_finite_elements(device: Device) {
     let project = "units = 'um'\nsweep.frequencies = ['1 GHz', '10 GHz', '20 GHz']
         stack = { below = 'ground', above = 'ground', layers = [{ dielectric = 'air', thickness = 1000, er = 1 }, { metal = 'm' },
             { dielectric = 'd', thickness = 100, er = 9.8 }] }
+        box = { x = [-1500, 1500], y = [-1000, 1000] }
         shape = [{ rectangle = { x = [-550, -450], y = [-50, 50] }, repeat = { count = [2, 1], pitch = [1000, 0] } }]
         wire = [{ points = [[-475, 0, 112.7], [-325, 0, 262.7], [325, 0, 262.7], [475, 0, 112.7]], diameter = 25.4, conductivity = 4.1e7 }]
         port = [{ at = [-550, 0], kind = 'lumped' }, { at = [550, 0], kind = 'lumped' }]";

@@ -9,9 +9,11 @@ const TOP_FREQUENCY: f64 = 5e9;
 /// Earlier seeds keep the projects that they have always meant.
 pub const FIRST_UNIAXIAL: u64 = 1_000_000;
 pub const FIRST_WITH_PLANE: u64 = 2_000_000;
+pub const FIRST_SURROUNDED: u64 = 3_000_000;
 
 pub fn circuit(seed: u64) -> Design {
     let random = &mut Random::new(seed);
+    let has_plane = (FIRST_WITH_PLANE..FIRST_SURROUNDED).contains(&seed);
     let metals = random.pick(&[1, 1, 2]);
     let top = TOP_FREQUENCY * random.between(0.3, 1.0);
     let mut design = stack(random, metals, vec![top / 30.0, top]);
@@ -38,8 +40,7 @@ pub fn circuit(seed: u64) -> Design {
         design.draw(Role::Metal(0), Outline::strip([-END, 0.0], 0.0, width));
         design.draw(Role::Metal(0), Outline::strip([0.0, END], 0.0, sides[1][1]));
     }
-    let is_coplanar =
-        metals == 1 && random.chance(if seed >= FIRST_WITH_PLANE { 0.5 } else { 0.15 });
+    let is_coplanar = metals == 1 && random.chance(if has_plane { 0.5 } else { 0.15 });
     let grounds =
         if is_coplanar { coplanar_grounds(&mut design, random, sides[1][1]) } else { Vec::new() };
     if !is_coplanar {
@@ -61,8 +62,11 @@ pub fn circuit(seed: u64) -> Design {
         };
         design.ports.push(Port { metal, at: [side * x, 0.0], kind });
     }
-    if seed >= FIRST_WITH_PLANE {
+    if has_plane {
         crate::planes::add(&mut design, random, width, &grounds);
+    }
+    if seed >= FIRST_SURROUNDED {
+        crate::surroundings::add(&mut design, random, seed);
     }
     design.shrink(random.pick(&[1.0, 1.0, 0.1, 0.01]));
     design

@@ -1,11 +1,13 @@
 //! A project as a value, and its text.
 
+use crate::surroundings::Surroundings;
 use planarem::{Error, Options, Project, Results};
 use std::fmt;
 
 pub type Point = [f64; 2];
 
 pub const FENCE_PITCH: f64 = 1.2;
+const WIRE_DIAMETER: f64 = 0.03;
 
 /// Lengths are in millimetres, and frequencies and conductivities in SI units, before `scale`.
 #[derive(Clone, Debug)]
@@ -21,6 +23,7 @@ pub struct Design {
     pub(crate) plane: Option<usize>,
     pub(crate) shapes: Vec<Shape>,
     pub(crate) ports: Vec<Port>,
+    pub(crate) surroundings: Surroundings,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -116,6 +119,7 @@ impl Design {
             plane: None,
             shapes: Vec::new(),
             ports: Vec::new(),
+            surroundings: Surroundings::default(),
         }
     }
 
@@ -162,6 +166,7 @@ impl Design {
                 Outline::Triangle(corners) => *corners = corners.map(&map),
             }
         }
+        self.surroundings.points().for_each(|own| *own = map(*own));
         for Port { at, kind, .. } in &mut self.ports {
             match kind {
                 Kind::Line { grounds, .. } => {
@@ -196,12 +201,27 @@ impl Design {
         }
     }
 
-    fn layer(&self, layer: Layer) -> String {
-        match layer {
+    /// The places in the stack of the dielectrics that are drawn.
+    fn drawn(&self) -> impl Iterator<Item = usize> {
+        let is_metal = |own: &usize| matches!(self.layers[*own], Layer::Metal { .. });
+        (0..self.layers.len())
+            .skip_while(move |own| !is_metal(own))
+            .filter(move |own| !is_metal(own) && self.surroundings.board.is_some())
+    }
+
+    /// The keys `x` and `y` of a rectangle.
+    fn ranges(&self, corners: [Point; 2], separator: &str) -> String {
+        let [[x0, y0], [x1, y1]] = corners.map(|corner| self.point(corner));
+        format!("x = [{x0:?}, {x1:?}]{separator}y = [{y0:?}, {y1:?}]")
+    }
+
+    fn layer(&self, place: usize) -> String {
+        match self.layers[place] {
             Layer::Dielectric { thickness, er, loss_tangent, anisotropy } => {
                 let (thickness, er_z) = (thickness * self.scale, er * anisotropy);
+                let is_drawn = self.drawn().any(|own| own == place);
                 format!(
-                    "dielectric = 'd', thickness = {thickness:?}, er = {er:?}, er_z = {er_z:?}, loss_tangent = {loss_tangent:?}"
+                    "dielectric = 'd{place}', drawn = {is_drawn}, thickness = {thickness:?}, er = {er:?}, er_z = {er_z:?}, loss_tangent = {loss_tangent:?}"
                 )
             }
             Layer::Metal { number, thickness, material } => {
@@ -223,8 +243,7 @@ impl Design {
         };
         match *outline {
             Outline::Rectangle(corners) => {
-                let [[x0, y0], [x1, y1]] = corners.map(|corner| self.point(corner));
-                format!("{head}\nrectangle = {{ x = [{x0:?}, {x1:?}], y = [{y0:?}, {y1:?}] }}")
+                format!("{head}\nrectangle = {{ {} }}", self.ranges(corners, ", "))
             }
             Outline::Circle(center, radius) => {
                 let (center, radius) = (self.point(center), radius * self.scale);
@@ -272,10 +291,36 @@ impl fmt::Display for Design {
         let [below, above] =
             [!self.is_open_below, self.has_lid].map(|own| if own { "ground" } else { "open" });
         writeln!(out, "[stack]\nbelow = '{below}'\nabove = '{above}'\nlayers = [")?;
-        self.layers
-            .iter()
-            .try_for_each(|&layer| writeln!(out, "  {{ {} }},", self.layer(layer)))?;
+        let Surroundings { coating, walls, board, wire } = self.surroundings;
+        for (place, layer) in self.layers.iter().enumerate() {
+            if let (Layer::Metal { number: 0, .. }, Some([thickness, er])) = (layer, coating) {
+                writeln!(
+                    out,
+                    "  {{ coating = 'c', thickness = {:?}, er = {er:?} }},",
+                    thickness * self.scale
+                )?;
+            }
+            writeln!(out, "  {{ {} }},", self.layer(place))?;
+        }
         writeln!(out, "]")?;
+        walls.iter().try_for_each(|&own| writeln!(out, "[box]\n{}", self.ranges(own, "\n")))?;
+        for (place, &corners) in self.drawn().zip(board.iter().cycle()) {
+            writeln!(
+                out,
+                "[[shape]]\nlayer = 'd{place}'\nrectangle = {{ {} }}",
+                self.ranges(corners, ", ")
+            )?;
+        }
+        if let Some((ends, height)) = wire {
+            let [from, to] =
+                ends.map(|own| format!("{{ at = {:?}, layer = 'm0' }}", self.point(own)));
+            writeln!(
+                out,
+                "[[wire]]\nfrom = {from}\nto = {to}\nheight = {:?}\ndiameter = {:?}",
+                height * self.scale,
+                WIRE_DIAMETER * self.scale
+            )?;
+        }
         self.shapes.iter().try_for_each(|shape| writeln!(out, "{}", self.shape(shape)))?;
         self.ports.iter().try_for_each(|port| writeln!(out, "{}", self.port(port)))
     }

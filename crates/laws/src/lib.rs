@@ -11,9 +11,10 @@ mod laws;
 mod planes;
 mod random;
 mod scanning;
+mod surroundings;
 mod tangles;
 
-pub use circuits::{FIRST_UNIAXIAL, FIRST_WITH_PLANE, circuit};
+pub use circuits::{FIRST_SURROUNDED, FIRST_UNIAXIAL, FIRST_WITH_PLANE, circuit};
 pub use design::Design;
 pub use laws::{Law, Trial};
 pub use tangles::{Tangle, tangle};

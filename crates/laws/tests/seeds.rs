@@ -1,7 +1,9 @@
 //! Some tens of seeds. `planarem-bench laws connections --count N --seed S` tries any others.
 
 use planarem::{Accuracy, Device, Options};
-use planarem_laws::{FIRST_UNIAXIAL, FIRST_WITH_PLANE, Law, Tangle, Trial, circuit, tangle};
+use planarem_laws::{
+    FIRST_SURROUNDED, FIRST_UNIAXIAL, FIRST_WITH_PLANE, Law, Tangle, Trial, circuit, tangle,
+};
 
 fn draft() -> Options {
     Options::default().accuracy(Accuracy::Draft).device(Device::Cpu)
@@ -26,6 +28,11 @@ fn random_circuits_obey_the_laws() {
 #[test]
 fn random_circuits_with_planes_obey_the_laws() {
     assert_laws(FIRST_WITH_PLANE..FIRST_WITH_PLANE + 12, Options::default().device(Device::Cpu));
+}
+
+#[test]
+fn random_circuits_with_coatings_boxes_boards_and_wires_obey_the_laws() {
+    assert_laws(FIRST_SURROUNDED..FIRST_SURROUNDED + 12, draft());
 }
 
 /// Each project takes the two laws that need no second solve, and two of the others in turn.

@@ -111,7 +111,7 @@ impl Accuracy {
             far_fraction: surroundings(0.025, -1.5),
             // Unless every rung adds rows of cells, a resonance does not converge.
             growth: edges(4.5, -1.25),
-            dielectric_growth: edges(1.0, -1.25),
+            dielectric_growth: edges(1.0, -1.75),
             dielectric_reach: surroundings(10.0, 1.0),
             // That is 0.003 in S. Each rung leaves the same part of this error as of the mesh's.
             omitted_share: surroundings(1e-3, -2.25),

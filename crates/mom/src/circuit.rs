@@ -33,11 +33,13 @@ pub struct Metal {
 }
 
 /// A dielectric that follows a metal.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Coating {
     /// Of its flat part beside the metal, which is a layer of the stack and holds its medium.
     pub heights: [f64; 2],
     pub side_thickness: f64,
+    /// Where it lies, if it is drawn. Its flat part is then a drawn dielectric.
+    pub rings: Option<Vec<Ring>>,
 }
 
 /// Some layers of the stack, which have their media within `rings` alone. Air is elsewhere.

@@ -80,15 +80,26 @@ pub fn filtered_noise<B: Backend>(assembly: &Assembly<B>) -> DeviceResult<Matrix
             places.map(|k| inductive[k] * x[(pattern.columns[k] as usize, column)]).sum()
         })
     };
+    // Air has no resonances of its own, and driving it would only fill the sweep's space of currents.
+    let model = &assembly.discretisation.model;
+    let is_driven = |row: usize| {
+        f64::from(
+            model
+                .basis
+                .function(row)
+                .iter()
+                .all(|own| model.dielectrics.is_real(own.cell as usize)),
+        )
+    };
     let white = Matrix::from_fn(pattern.size(), MESH_PROBES, |row, column| {
         let own = pattern.place([row, row]).map_or(0.0, |place| inductive[place].norm());
-        (own.sqrt() * noise(row, column)).into()
+        (is_driven(row) * own.sqrt() * noise(row, column)).into()
     });
     let smooth = induced(&inverse.solve(&white));
     let gradient = induced(&inverse.solve(&smooth)) - smooth;
     // Real sources keep the symmetry between f and −f that the fit relies on.
     let real = Matrix::from_fn(pattern.size(), MESH_PROBES, |row, column| {
-        (gradient[(row, column)].re + gradient[(row, column)].im).into()
+        (is_driven(row) * (gradient[(row, column)].re + gradient[(row, column)].im)).into()
     });
     let siemens = transposed_product(&real, &inverse.solve(&real)).norm_max();
     Ok(real / (REFERENCE_OHMS * siemens).sqrt())

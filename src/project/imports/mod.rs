@@ -73,7 +73,9 @@ fn region(import: &Import, mapping: &Mapping) -> Read<Region> {
     let window = import.crop.map(|crop| crop.moved(-import.offset));
     let found = match (mapping.target, window) {
         (Target::Via(_), _) => layout.vias(layer, window),
-        (Target::Metal(_), Some(window)) if import.is_negative => layout.negative(layer, window),
+        (Target::Metal(_) | Target::Dielectric(_), Some(window)) if import.is_negative => {
+            layout.negative(layer, window)
+        }
         (Target::Metal(_), _) => layout.metal(layer, window),
         // A board goes on past a crop, and its outline must stay closed.
         (Target::Dielectric(_), _) => layout

@@ -81,8 +81,14 @@ impl Drawing {
         notes: &mut Notes,
     ) -> Outcome<Self> {
         let walls = Rect::spanning([Point::ZERO, project.size]);
+        // An import leaves the noise of single precision in the vertices.
+        let step = 10f64.powf((10.0 * NOISE * walls.longer_side()).log10().floor());
         let outlines = project.polygons.iter().map(|own| {
-            let places = own.vertices.iter().map(|&point| upright(walls, point).into()).collect();
+            let places = own
+                .vertices
+                .iter()
+                .map(|&point| ((upright(walls, point) / step).round() * step).into())
+                .collect();
             Outline { kind: own.kind, level: own.level, material: own.material, places }
         });
         let by_id =

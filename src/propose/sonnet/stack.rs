@@ -64,6 +64,14 @@ impl<'a> Stack<'a> {
         for (level, main) in (0..).zip(mains) {
             main.map_or(Ok(()), |main| own.add_polygons(level, &main, notes))?;
         }
+        let levels = own.levels();
+        let is_on_cover = |own: &Outline| {
+            !matches!(own.kind, Kind::Via(_))
+                && (own.level < 0 || own.kind == Kind::Metal && own.level == levels)
+        };
+        if drawing.outlines.iter().any(is_on_cover) {
+            notes.left_out("the polygons that lie on a cover are left out");
+        }
         for outline in &drawing.outlines {
             if let Kind::Via(to) = outline.kind {
                 let ends = [outline.level, to].map(|level| own.end(level));
@@ -263,13 +271,18 @@ impl<'a> Stack<'a> {
     }
 
     fn add_shapes(&mut self, layer: &str, outlines: &[&Outline]) {
+        self.add_keys(layer, self.shape_keys(outlines));
+    }
+
+    /// What follows a variable past a wall is cut off there.
+    fn shape_keys(&self, outlines: &[&Outline]) -> Vec<String> {
         let mut all = Vec::from_iter(outlines.iter().map(|own| {
             self.drawing
                 .polygons(own, own.places.iter().flat_map(|own| &own.0).all(Amount::is_constant))
         }));
         // A hole must not cut its neighbours.
         all.sort_by_key(|keys| !keys.iter().any(|own| own.ends_with("true\n")));
-        self.add_keys(layer, all.concat());
+
         let drawn = planarem_geometry::Rect::around(outlines.iter().flat_map(|own| own.ring()));
         let is_loose = |own: &&Outline| {
             !self.drawing.holds(own)
@@ -287,13 +300,13 @@ impl<'a> Stack<'a> {
                 ([low.x, high.x], [low.y, 0.0]),
                 ([low.x, high.x], [size.y, high.y]),
             ];
-            self.add_keys(
-                layer,
+            all.push(
                 sides
                     .map(|(x, y)| format!("rectangle = {{ x = {x:?}, y = {y:?} }}\ncut = true\n"))
                     .into(),
             );
         }
+        all.concat()
     }
 
     fn add_via(&mut self, ends: [String; 2], keys: Vec<String>, conductor: &Conductor) {
@@ -307,8 +320,8 @@ impl<'a> Stack<'a> {
         );
     }
 
-    /// The label and the keys of a layer, which is drawn if it has bricks.
-    fn layer(&mut self, level: i64, notes: &mut Notes) -> Outcome<(String, String)> {
+    /// The label and the keys of a layer, and those of its shapes if it has bricks.
+    fn layer(&self, level: i64, notes: &mut Notes) -> Outcome<(String, String, Vec<String>)> {
         let (project, drawing) = (self.materials.project, self.drawing);
         let host = &project.layers[level as usize].1;
         let bricks = Vec::from_iter(
@@ -328,20 +341,18 @@ impl<'a> Stack<'a> {
             notes.left_out(format!("the bricks of {name:?} over level {level} are left out: a layer holds air and one dielectric"));
         }
         let Some(material) = material else {
-            return Ok((host.name.clone(), self.materials.dielectric(host, notes)?));
+            return Ok((host.name.clone(), self.materials.dielectric(host, notes)?, Vec::new()));
         };
         let own = material.map_or(host, |own| &project.bricks[own]);
         let label = format!("{} over level {level}", own.name);
-        if is_air {
-            self.add_shapes(&label, &kept);
-        } else {
-            let cavities = drawing.region(kept.into_iter());
-            self.add_keys(
-                &label,
-                drawing.keys(&planarem_geometry::complement(&cavities, Some(drawing.walls))),
-            );
-        }
-        Ok((label, self.materials.dielectric(own, notes)? + ", drawn = true"))
+        let shapes = match is_air {
+            true => self.shape_keys(&kept),
+            false => drawing.keys(&planarem_geometry::complement(
+                &drawing.region(kept.into_iter()),
+                Some(drawing.walls),
+            )),
+        };
+        Ok((label, self.materials.dielectric(own, notes)? + ", drawn = true", shapes))
     }
 
     /// The entries of `layers`.
@@ -350,12 +361,18 @@ impl<'a> Stack<'a> {
         let (mut entries, mut top, tolerance) =
             (Vec::new(), Amount::from(0.0), self.drawing.tolerance());
         for level in 0..=self.levels() {
-            let ((label, keys), floor) = (self.layer(level, notes)?, self.depth(level));
-            loop {
+            let ((label, keys, shapes), floor) = (self.layer(level, notes)?, self.depth(level));
+            for slice in 1.. {
                 let slab = self.slabs.pop_if(|own| own.depths[0].value <= floor.value + tolerance);
                 let thickness =
                     slab.as_ref().map_or(&floor, |own| &own.depths[0]).clone() - top.clone();
                 if thickness.value > tolerance {
+                    let label = if slice == 1 || shapes.is_empty() {
+                        label.clone()
+                    } else {
+                        format!("{label}, {slice}")
+                    };
+                    self.add_keys(&label, shapes.clone());
                     entries.push(format!(
                         "{{ dielectric = {}, thickness = {thickness}{keys} }}",
                         quoted(&label)

@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 const ALIKE: f64 = 0.05;
 
 /// A place on the edge of a level's metal.
+#[derive(Clone)]
 struct Spot {
     place: Place,
     layer: String,
@@ -104,7 +105,10 @@ impl<'a> Terminals<'a> {
         let [from, to] = outline.edge(port.edge.index);
         let inside = |point: Point| point.clamp(walls.low, walls.high);
         let ends = [from, to].map(|own| inside(own.point()));
-        if outline.kind != Kind::Metal || length(ends) <= self.drawing.tolerance() {
+        if outline.kind != Kind::Metal
+            || !(0..self.regions.len() as i64).contains(&outline.level)
+            || length(ends) <= self.drawing.tolerance()
+        {
             return Err(Self::misplaced(&format!("port {}", port.number)));
         }
         let place = if ends == [from.point(), to.point()] {
@@ -113,12 +117,21 @@ impl<'a> Terminals<'a> {
             middle(ends).into()
         };
         let edge = if ring_area(&outline.ring()) > 0.0 { ends } else { [ends[1], ends[0]] };
-        Ok(Spot {
+        let spot = Spot {
             place,
             layer: self.stack.layer_of(outline),
             level: outline.level,
             edge,
             width: None,
+        };
+        // A port on a wall takes all that is merged with its polygon there.
+        let merged = self.regions[outline.level as usize][0].iter().flat_map(|ring| edges(ring));
+        let whole = merged
+            .filter(|&own| self.wall(own).is_some() && self.wall(edge).is_some())
+            .find(|&own| distance_to(own, middle(edge)) <= self.drawing.tolerance());
+        Ok(match whole.filter(|&own| length(own) > (1.0 + ALIKE) * length(edge)) {
+            Some(edge) => Spot { place: middle(edge).into(), edge, ..spot },
+            None => spot,
         })
     }
 
@@ -142,15 +155,27 @@ impl<'a> Terminals<'a> {
     /// The `[[port]]` tables, in the order of Sonnet's numbers.
     pub fn ports(&self, notes: &mut Notes) -> Outcome<Vec<String>> {
         let project = self.materials.project;
-        let mut driven = Vec::from_iter(project.ports.iter().filter(|own| own.number > 0));
-        driven.sort_by_key(|own| own.number);
+        let mut driven = Vec::<(&Port, Spot)>::new();
+        let mut returning = Vec::new();
+        for port in &project.ports {
+            let (spot, list) =
+                (self.spot(port)?, if port.number > 0 { &mut driven } else { &mut returning });
+            let is_known = |own: &(&Port, Spot)| {
+                (own.0.number, own.1.level) == (port.number, spot.level)
+                    && distance_to(own.1.edge, middle(spot.edge)) <= self.drawing.tolerance()
+            };
+            if !list.iter().any(is_known) {
+                list.push((port, spot));
+            }
+        }
+        driven.sort_by_key(|own| own.0.number);
         if project.has_inner_planes {
             notes.left_out("the reference planes of co-calibrated ports are left out");
         }
         let (mut tables, mut partners) = (Vec::new(), Vec::new());
-        for (index, port) in driven.iter().enumerate() {
-            let (number, spot) = (port.number, self.spot(port)?);
-            let twins = driven.iter().filter(|own| own.number == number).count();
+        for (index, (port, spot)) in driven.iter().cloned().enumerate() {
+            let number = port.number;
+            let twins = driven.iter().filter(|own| own.0.number == number).count();
             if twins > 1 {
                 notes.changed(format!("the {twins} edges of port {number} are ports of their own: join them in the results"));
             } else if number != index as i64 + 1 {
@@ -161,12 +186,9 @@ impl<'a> Terminals<'a> {
                     "the inductance and capacitance in the reference of port {number} are left out"
                 ));
             }
-            let returns = project
-                .ports
-                .iter()
-                .filter(|own| own.number == -number)
-                .map(|own| self.spot(own))
-                .collect::<Outcome<Vec<_>>>()?;
+            let returns = Vec::from_iter(
+                returning.iter().filter(|own| own.0.number == -number).map(|own| own.1.clone()),
+            );
             let [resistance, reactance] =
                 [self.amount(&port.impedance[0])?, self.amount(&port.impedance[1])?];
             let impedance = |share: f64| {
@@ -287,18 +309,26 @@ impl<'a> Terminals<'a> {
         format!("kind = \"pin\"\n{}{}\n", spot.keys("\n"), self.back(&spot, returns, "\n", notes))
     }
 
-    /// The edge of the level's merged metal that is nearest.
-    fn merged_edge(&self, level: i64, grounded: bool, point: Point) -> Option<Segment> {
-        let all = self.regions[level as usize][usize::from(grounded)]
-            .iter()
+    /// Of the edges of some `rings` that are on no wall and are longer than `least`.
+    fn nearest_edge<'r>(
+        &self,
+        rings: impl Iterator<Item = &'r Ring>,
+        least: f64,
+        point: Point,
+    ) -> Option<Segment> {
+        let all = rings
             .flat_map(|ring| edges(ring))
-            .filter(|&own| self.wall(own).is_none());
+            .filter(|&own| self.wall(own).is_none() && length(own) > least);
         all.min_by(|&a, &b| distance_to(a, point).total_cmp(&distance_to(b, point)))
     }
 
     /// As much of a width as the edge has room for. Without one, a terminal is all of its edge.
     fn fitted(&self, spot: &Spot, width: Amount) -> Option<Amount> {
-        let edge = self.merged_edge(spot.level, false, spot.place.point())?;
+        let edge = self.nearest_edge(
+            self.regions[spot.level as usize][0].iter(),
+            0.0,
+            spot.place.point(),
+        )?;
         let fraction = nearest_fraction(edge, spot.place.point());
         let room = 2.0 * length(edge) * fraction.min(1.0 - fraction);
         (width.value < (1.0 - ALIKE) * length(edge))
@@ -314,21 +344,24 @@ impl<'a> Terminals<'a> {
             );
         }
         let (levels, at) = (self.regions.len() as i64, spot.place.point());
+        let (inside, least) = (
+            at + 10.0 * self.drawing.tolerance() * inward(spot.edge),
+            length(spot.edge).max(self.drawing.cell.max_element()),
+        );
         let is_ground = |&level: &i64| match level {
             -1 => self.has_grounds[0],
             _ if level == levels => self.has_grounds[1],
-            _ => {
-                level != spot.level
-                    && contains(
-                        &self.regions[level as usize][1],
-                        at + 10.0 * self.drawing.tolerance() * inward(spot.edge),
-                    )
-            }
+            _ => level != spot.level && contains(&self.regions[level as usize][1], inside),
         };
         let nearest = (spot.level + 1..=levels).chain((-1..spot.level).rev()).find(is_ground);
+        let others = |level: i64| {
+            pieces(&self.regions[level as usize][1])
+                .filter(move |own| level != spot.level || !contains(own, inside))
+                .flatten()
+        };
         let beside = || {
             (0..levels)
-                .filter_map(|level| Some((level, self.merged_edge(level, true, at)?)))
+                .filter_map(|level| Some((level, self.nearest_edge(others(level), least, at)?)))
                 .min_by(|a, b| distance_to(a.1, at).total_cmp(&distance_to(b.1, at)))
         };
         let own = match nearest {
@@ -341,7 +374,7 @@ impl<'a> Terminals<'a> {
                     notes.changed("a pin with no ground near it returns to the bottom cover, through that cover's resistance");
                     return String::new();
                 };
-                let width = length(spot.edge).min(length(edge) / 2.0);
+                let width = least.min(length(edge) / 2.0);
                 let margin = width / length(edge) / 2.0;
                 let place = Place::from(point_along(
                     edge,
@@ -359,8 +392,11 @@ impl<'a> Terminals<'a> {
 
     fn pin(&self, component: &Component, pin: &Pin) -> Outcome<Spot> {
         let misplaced = || Self::misplaced(&format!("a pin of {:?}", component.name));
-        let (outline, index, fraction) =
-            self.drawing.nearest(pin.level, pin.at).ok_or_else(misplaced)?;
+        let (outline, index, fraction) = self
+            .drawing
+            .nearest(pin.level, pin.at)
+            .filter(|_| (0..self.regions.len() as i64).contains(&pin.level))
+            .ok_or_else(misplaced)?;
         let [from, to] = outline.edge(index);
         let ends = [from.point(), to.point()];
         let edge = if ring_area(&outline.ring()) > 0.0 { ends } else { [ends[1], ends[0]] };

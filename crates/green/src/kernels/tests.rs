@@ -31,6 +31,10 @@ fn by_elements(stack: &Stack, radial_squared: Complex64, [test, source]: [usize;
     for (node, side) in [(0, stack.below), (count, stack.above)] {
         let outside = match side {
             Boundary::Ground => continue,
+            Boundary::Cover(ohms) => {
+                diagonal[node] += Complex64::I * k0 * ohms / planarem_media::VACUUM_IMPEDANCE;
+                continue;
+            }
             Boundary::HalfSpace(medium) => medium.permittivity(FREQUENCY),
             Boundary::LossyGround(metal, _) => -(metal.propagation(FREQUENCY) / k0).powi(2),
         };
@@ -88,7 +92,13 @@ fn vertical_currents_react_as_their_fields_do() {
         media.map(|medium| DielectricLayer { thickness: THICKNESS, medium }).into();
     let poor = Boundary::LossyGround(Conductor::Normal { conductivity: 300.0 }, <_>::default());
     let open = Boundary::HalfSpace(Dielectric::AIR);
-    for (below, above) in [(Boundary::Ground, open), (open, open), (poor, open), (poor, poor)] {
+    for (below, above) in [
+        (Boundary::Ground, open),
+        (open, open),
+        (poor, open),
+        (poor, poor),
+        (Boundary::Ground, Boundary::Cover(377.0)),
+    ] {
         let stack = Stack::new(layers.clone(), [below, above]);
         for radial in [Complex64::new(50.0, 30.0), Complex64::new(900.0, 200.0), 6000.0.into()] {
             for pair in profile_pairs(3) {

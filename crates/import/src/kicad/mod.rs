@@ -17,6 +17,7 @@ use std::collections::{HashMap, HashSet};
 use tree::{List, Tree};
 
 const EDGE: &str = "Edge.Cuts";
+const MASKS: [&str; 2] = ["F.Mask", "B.Mask"];
 /// Before this version of the format, copper layers go by the names that the user gave them.
 const FIXED_NAMES: f64 = 20200000.0;
 /// From this version on, no zone's fill is stored shrunk by half its least width.
@@ -129,6 +130,18 @@ impl<'a> Reader<'a> {
         known.map_or_else(|| self.layout.add_layer(name, role), Ok)
     }
 
+    /// The solder masks that an item opens.
+    fn masks_of(&mut self, item: List) -> Result<Vec<LayerId>> {
+        let is_opened = |mask: &&str| {
+            item.layer_names().any(|name| [*mask, "*.Mask", "F&B.Mask"].contains(&name))
+        };
+        MASKS
+            .into_iter()
+            .filter(is_opened)
+            .map(|name| self.layer(name, Role::Mask { is_top: name == MASKS[0] }))
+            .collect()
+    }
+
     fn footprint(&mut self, footprint: List<'a>) -> Result<()> {
         let field = |old: &str, new: &str| {
             let is_it = |text: &List| {
@@ -184,6 +197,13 @@ impl<'a> Reader<'a> {
             "via" => self.via(item),
             "zone" if item.find("keepout").is_some() => Ok(()),
             "zone" if !copper.is_empty() => self.zone(item, &copper),
+            "zone" => self.masks_of(item).and_then(|masks| {
+                if masks.is_empty() {
+                    self.drawing(item, copper, owner.placement)
+                } else {
+                    self.zone(item, &masks)
+                }
+            }),
             // What a generator has made is listed as tracks, and a picture is only a guide.
             "generated" | "image" | "layers" | "setup" | "general" => Ok(()),
             _ if is_text => self.text(item, &copper, owner.placement),
@@ -234,10 +254,12 @@ impl<'a> Reader<'a> {
             } else if name.ends_with(".Cu") && layers.is_empty() {
                 let message = "an item on a copper layer that the board lacks was left out";
                 self.layout.warn(message, item.place());
-            } else if !self.copper.contains(&name) {
+            } else if !self.copper.contains(&name) && !name.ends_with(".Mask") {
                 self.layout.unread_layers.insert(name.into());
             }
         }
+        let copper = self.copper.len();
+        layers.extend(self.masks_of(item)?);
         for layer in layers {
             let Some(shapes) = graphics::shapes(item)? else {
                 let message = format!("an item of type {} was left out", quoted(item.name()));
@@ -251,7 +273,7 @@ impl<'a> Reader<'a> {
                 self.warn(&[layer], item, "a dashed line or a hatched fill was drawn solid");
             }
             let placed = Vec::from_iter(shapes.iter().map(|shape| shape.transformed(placement)));
-            if matches!(item.name(), "segment" | "arc") {
+            if layer < copper && matches!(item.name(), "segment" | "arc") {
                 self.note_copper(item, layer, &placed);
             }
             self.draw_all(layer, placed, item)?;
@@ -278,7 +300,9 @@ impl<'a> Reader<'a> {
             let layer = self.copper_of(fill).first().copied().unwrap_or(layers[0]);
             if fill.name() == "filled_polygon" {
                 let shapes = graphics::outlined(graphics::points(fill)?, true, width);
-                self.note_copper(zone, layer, &shapes);
+                if layer < self.copper.len() {
+                    self.note_copper(zone, layer, &shapes);
+                }
                 self.draw_all(layer, shapes, fill)?;
                 continue;
             }

@@ -79,6 +79,10 @@ impl<'a> Reader<'a> {
                 self.draw_all(layer, shapes, pad)?;
             }
         }
+        for mask in self.masks_of(pad)? {
+            let drawn = outline(pad, pad.word(2), pad.get("size")?.size()?)?;
+            self.draw_all(mask, drawn.iter().map(|own| own.transformed(placement)).collect(), pad)?;
+        }
         if let Some(outline) = hull {
             let (number, net) = (pad.word(0).into(), self.net_of(pad).into());
             self.layout.pads.push(Pad { number, net, layers, at, outline, ..part.clone() });

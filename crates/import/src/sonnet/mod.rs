@@ -14,7 +14,7 @@ pub use model::*;
 
 use crate::format::decode;
 use crate::limits;
-use crate::report::{ImportError, Result, at_most, damaged, quoted};
+use crate::report::{ImportError, Result, at_most, damaged, quoted, unsupported};
 use lines::{Line, Lines};
 use std::path::Path;
 
@@ -93,6 +93,12 @@ fn geometry(line: &Line, lines: &mut Lines, project: &mut Project) -> Result<()>
             Ok(())
         })?,
         "DIM" => lines.block("END", |_, _| Ok(()))?,
+        "STF" => {
+            return Err(unsupported(
+                "a linked technology file",
+                "unlink it in Sonnet, so that the project holds its own stack",
+            ));
+        }
         "SYM" => project.is_symmetric = true,
         // These change only what the editor shows, or how Sonnet meshes and calibrates.
         "LORGN" | "SNPANG" | "VNCELLS" | "VGMODE" => {}

@@ -107,7 +107,10 @@ impl Units {
                     &[("HZ", 1.0), ("KHZ", 1e3), ("MHZ", 1e6), ("GHZ", 1e9), ("THZ", 1e12)],
                 )?
             }
-            "RES" => self.resistance = among(line, &[("OH", 1.0), ("KOH", 1e3), ("MOH", 1e6)])?,
+            "RES" => {
+                self.resistance =
+                    among(line, &[("OH", 1.0), ("OHMS", 1.0), ("KOH", 1e3), ("MOH", 1e6)])?
+            }
             "IND" => {
                 self.inductance = among(
                     line,

@@ -28,12 +28,9 @@ pub fn all(count: usize, lines: &mut Lines, project: &mut Project) -> Result<()>
             project.layers.len() as i64 - 1,
             if polygon.kind == Kind::Brick { project.bricks.len() } else { project.metals.len() },
         );
-        let reach = if polygon.kind == Kind::Metal {
-            0..=levels - 1
-        } else {
-            -i64::from(polygon.kind != Kind::Brick)..=levels
-        };
-        if !reach.contains(&polygon.level) || polygon.material.is_some_and(|own| own >= materials) {
+        if !(-1..=levels).contains(&polygon.level)
+            || polygon.material.is_some_and(|own| own >= materials)
+        {
             return Err(damaged("the polygon's level or material does not exist"));
         }
         project.polygons.push(polygon);

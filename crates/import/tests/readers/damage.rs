@@ -1,8 +1,11 @@
 //! Whatever has happened to a file, a reader gives finite metal or an error with a remedy.
 
 use crate::*;
+use planarem_import::sonnet;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+
+const SONNET: &str = include_str!("../../../../tests/boards/pad.son");
 
 const EXTREMES: [&str; 12] =
     ["0", "-1", "2", "360", "0.0000001", "999999", "4000000000", "1e29", "1e-300", "nan", "", "é"];
@@ -51,6 +54,24 @@ fn damage() -> impl Strategy<Value = Damage> {
 proptest! {
     // `FUZZ_CASES` lengthens the run.
     #![proptest_config(seeded(std::env::var("FUZZ_CASES").map_or(256, |own| own.parse().unwrap())))]
+
+    #[test]
+    fn no_damage_makes_the_sonnet_reader_panic(damages in prop::collection::vec((damage(), any::<Index>()), 1..4)) {
+        let mut bytes = Vec::from(SONNET);
+        damages.iter().for_each(|(damage, place)| damage.apply(&mut bytes, *place));
+        match sonnet::read(Path::new(FILE), &bytes) {
+            Ok(project) => prop_assert!(project.polygons.iter().flat_map(|own| &own.vertices).all(|own| own.is_finite())),
+            Err(error) => prop_assert!(error.file == Path::new(FILE) && error.place.is_some() && !error.remedy.is_empty()),
+        }
+    }
+
+    #[test]
+    fn a_sonnet_polygon_keeps_its_vertices(vertices in prop::collection::vec([-1e4..1e4f64, -1e4..1e4], 3..40)) {
+        let lines = String::from_iter(vertices.iter().chain(&vertices[..1]).map(|[x, y]| format!("{x} {y:e}\n")));
+        let polygon = format!("NUM 7\n0 {} 0 N 99 1 1 100 100 0 0 0 Y\n{lines}END", vertices.len() + 1);
+        let project = sonnet::read(Path::new(FILE), SONNET.replace("NUM 6", &polygon).as_bytes()).unwrap();
+        prop_assert_eq!(Vec::from_iter(project.polygons[0].vertices.iter().map(Point::to_array)), vertices);
+    }
 
     #[test]
     fn no_damage_makes_a_reader_panic(damages in prop::collection::vec((damage(), any::<Index>()), 1..4)) {

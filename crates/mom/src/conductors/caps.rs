@@ -10,7 +10,7 @@ use crate::circuit::Coating;
 use crate::integrals::{Cell, Element, HalfRooftop};
 use crate::sections::{Crossing, Fixed, Reactance, Section, Side, Storage};
 use planarem_geometry::segment::{direction, length, middle, outward};
-use planarem_geometry::{Point, Segment, SegmentIndex, Vector};
+use planarem_geometry::{Point, Ring, Segment, SegmentIndex, Vector};
 use planarem_linalg::RealMatrix;
 use planarem_media::Stack;
 use rustc_hash::FxHashMap;
@@ -29,6 +29,8 @@ pub struct Cap {
     side_thickness: f64,
     /// Upward, and sideways.
     crossings: [Crossing; 2],
+    /// It stands only on the cells within these.
+    rings: Option<Vec<Ring>>,
 }
 
 /// The tubes of one section.
@@ -77,6 +79,7 @@ impl Cap {
             thickness,
             side_thickness,
             crossings,
+            rings: coatings.iter().find_map(|own| own.rings.clone()),
         })
     }
 
@@ -118,17 +121,29 @@ impl Conductors<'_> {
             RealMatrix::full(1, 1, cap.thickness),
             Storage::Cap(cap.crossings[0].clone()),
         );
-        for inner in (metal.faces[1]..).take(metal.mesh.cells.len()) {
+        let drawn = cap.rings.as_deref().map(SegmentIndex::of_rings);
+        let is_covered = Vec::from_iter(
+            self.elements[metal.faces[1]..][..metal.mesh.cells.len()]
+                .iter()
+                .map(|own| drawn.as_ref().is_none_or(|index| index.encloses(own.cell.center))),
+        );
+        for (inner, &is_covered) in (metal.faces[1]..).zip(&is_covered) {
             let Element { cell, outline, area, .. } = self.elements[inner];
             self.elements.push(Element {
                 outline,
                 area,
                 ..Element::perfect(Cell { z_profile: sheet, ..cell })
             });
-            self.add_tubes(
-                Tubes { shape, cells: vec![[inner, self.elements.len() - 1]], strip: Vec::new() },
-                0.0,
-            );
+            if is_covered {
+                self.add_tubes(
+                    Tubes {
+                        shape,
+                        cells: vec![[inner, self.elements.len() - 1]],
+                        strip: Vec::new(),
+                    },
+                    0.0,
+                );
+            }
         }
         let (index, mut shapes, mut rest) =
             (SegmentIndex::new(sides.iter().map(|own| own.line)), FxHashMap::default(), sides);
@@ -143,6 +158,9 @@ impl Conductors<'_> {
                     .map_or(f64::INFINITY, |own| own.distance);
                 let width = (gap / 2.0).clamp(NARROWEST * cap.side_thickness, cap.side_thickness);
                 let inside = middle(*line) - 1e-3 * cap.side_thickness * outward(*line);
+                if !is_covered[metal.cell_at(inside).expect("it has cells")] {
+                    continue;
+                }
                 let across = index
                     .first_hit(inside, -outward(*line), f64::INFINITY)
                     .map_or(f64::INFINITY, |own| own.distance);

@@ -65,13 +65,15 @@ impl Conductors<'_> {
         let mut outlets: Vec<Vec<_>> = Vec::new();
         for face in 0..faces {
             match terminal {
-                Terminal::Edge(edge) => {
+                Terminal::Edge(edge) if !self.boundary_on(edge).is_empty() => {
                     outlets.extend((self.boundary_on(edge).iter()).map(|boundary| {
                         vec![self.leaving_boundary(&self.metals[edge.metal], face, boundary)]
                     }))
                 }
-                // Ties along it would short the current that runs past it.
-                Terminal::Stretch(edge) => outlets.push(evenly(self, face, &[edge.ends])?),
+                // Ties along it would short the current that runs past it. The mesh may not follow a curve's facet.
+                Terminal::Edge(edge) | Terminal::Stretch(edge) => {
+                    outlets.push(evenly(self, face, &[edge.ends])?)
+                }
                 // One even ring, since two of its sides may share their few cells.
                 Terminal::Disc { .. } => {
                     outlets.push(evenly(self, face, &Vec::from_iter(edges(&contact(terminal))))?)

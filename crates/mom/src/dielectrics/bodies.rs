@@ -25,7 +25,7 @@ const LEAST_ECHO: f64 = 0.1;
 /// A prism ends this fraction of its body short of a plane with openings, so that it needs no foot there.
 const OVER_OPENINGS: f64 = 1e-4;
 /// Prisms are so many times longer, in wavelengths, than a metal's cells: in air, and where they or a box can resonate.
-const LONGER: [f64; 2] = [3.0, 1.5];
+const LONGER: [f64; 2] = [3.0, 2.0];
 /// As a fraction of the layout.
 const ROUNDING: f64 = 1e-7;
 

@@ -117,9 +117,10 @@ impl FeedWaves {
 
     /// With the columns beside the cells that are real, and the polarisation of its `board`.
     pub fn in_air(&self, is_real: impl Fn(usize) -> bool, board: Option<&Interior>) -> Self {
-        let kept = Vec::from_iter(
-            (0..self.columns.len()).filter(|&own| is_real(self.port_cells[own] as usize)),
-        );
+        let kept =
+            Vec::from_iter((0..self.columns.len()).filter(|&own| {
+                self.port_cells.get(own).is_none_or(|&cell| is_real(cell as usize))
+            }));
         let mut own = self.clone();
         own.columns = kept
             .iter()
