@@ -74,10 +74,13 @@ impl Placer<'_> {
         if distance_to(nearest, at) > leeway(nearest) {
             return self.missed(field, metal, nearest, format!("{what} is not on a metal edge"));
         }
-        if distance_to(second, at)
-            <= 2.0 * distance_to(nearest, at) + leeway(nearest).min(leeway(second))
+        let share_a_corner = nearest.iter().any(|end| second.contains(end));
+        // A place that is exactly on one side of a narrow gap means that side.
+        let is_exact = !share_a_corner && distance_to(nearest, at) <= self.geometry.tolerance;
+        if !is_exact
+            && distance_to(second, at)
+                <= 2.0 * distance_to(nearest, at) + leeway(nearest).min(leeway(second))
         {
-            let share_a_corner = nearest.iter().any(|end| second.contains(end));
             let place = if share_a_corner { "on a corner" } else { "between two edges" };
             let [a, b] =
                 [nearest, second].map(|edge| self.geometry.show(field.context, middle(edge)));

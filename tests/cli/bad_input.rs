@@ -294,8 +294,11 @@ fn coatings() {
     let tight = format!(
         "{{ metal = 'lid' }}, {{ dielectric = 'air', thickness = 0.01, er = 1 }}, {coating}, {metal}"
     );
-    assert_refused(
+    assert_refused("invalid-project", &[(metal, &under, "lies on no metal")]);
+    let project = edited(&[(metal, &tight), ("[[shape]]", "[[shape]]\nlayer = 'top'")]);
+    Folder::with(project).refuses(
+        "check line.toml",
         "invalid-project",
-        &[(metal, &under, "lies on no metal"), (metal, &tight, "reaches the conductor above")],
+        "reaches the conductor above",
     );
 }

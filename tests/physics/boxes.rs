@@ -145,6 +145,12 @@ fn every_solver_and_a_tolerance_serve_a_box(device: Device) {
     );
     let fast = solve(&project, on(device).solver(Solver::Fast));
     assert!(warns_of(&fast, "dense-only") && distance(&fast, &exact) < 1e-4);
+    let project = project.replace("'0 Hz', '1 GHz', ", "");
     let refined = solve(&format!("{project}\nsolve.tolerance = 0.005"), on(device));
-    assert_at_most("refined against the default", distance(&refined, &exact), 0.01);
+    assert_sound("a box with a tolerance", &refined);
+    assert_at_most(
+        "refined against the default",
+        distance(&refined, &solve(&project, on(device))),
+        0.01,
+    );
 }

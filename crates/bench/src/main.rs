@@ -9,6 +9,7 @@ mod openems;
 mod phases;
 mod sparse;
 mod structures;
+mod surroundings;
 mod sweeps;
 mod tolerance;
 
@@ -45,6 +46,8 @@ enum Table {
     Structures,
     /// A disc and a ring against a much finer mesh
     Curves,
+    /// What a coating, wires, a box or a drawn board add to the time
+    Surroundings,
     /// The fast solver on the patch array, from 2 × 2 up
     Array,
     /// The same with sixteen ports
@@ -101,6 +104,7 @@ fn main() -> Outcome {
             Table::ToleranceCost => tolerance::cost(&machine),
             Table::Structures => structures::sweeps(&machine),
             Table::Curves => structures::curves(&machine),
+            Table::Surroundings => surroundings::table(&machine),
             Table::Array => large::scaling(&machine),
             Table::Ports => large::ports(&machine),
             Table::Fast => large::agreement(&machine),

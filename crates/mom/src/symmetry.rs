@@ -105,7 +105,9 @@ impl Mirror {
                     corners.corners().iter().any(|other| other.distance(reflected(corner)) < slack)
                 };
                 ((other.z_profile, other.is_wall) == (cell.z_profile, cell.is_wall)
-                    && axes[0].abs().min_element() < ROUNDING
+                    // The cells of a wire's upright pieces coincide, and differ in their shares.
+&& (elements[number].area - own.area).abs() <= 10.0 * ROUNDING * own.area
+&& axes[0].abs().min_element() < ROUNDING
                     && own.quad().corners().iter().all(has_image))
                 .then(|| (number as u32, axes.map(Vector::round)))
             })

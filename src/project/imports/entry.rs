@@ -78,7 +78,7 @@ impl<'a> Import<'a> {
         if let Some(field) = table.get("negative").filter(|_| is_negative) {
             let remedy = "the metal is the crop less the file's shapes";
             field.require(crop.is_some(), "given with a `crop`", remedy)?;
-            let has_metal = mappings.iter().any(|m| matches!(m.target, Target::Metal(_)));
+            let has_metal = mappings.iter().any(|m| !matches!(m.target, Target::Via(_)));
             field.require(has_metal, "left out of an import of vias", "it applies to metal")?;
         }
         let offset = offset.map_or(Vector::ZERO, Vector::from);

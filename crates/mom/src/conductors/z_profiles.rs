@@ -59,7 +59,18 @@ impl ZProfiles {
         );
         let caps = Vec::from_iter(drawn.iter().filter_map(|own| own.cap.as_ref()));
         all.extend(caps.iter().map(|own| ZProfile::sheet(own.heights[1])));
-        let (faces, mut coated) = (Vec::from_iter(circuit.stack.faces()), Vec::new());
+        // A z-segment may span several coatings, which costs no unknowns for the faces between them.
+        let is_inner = |face: f64| {
+            let slack = circuit.stack.coincident();
+            drawn.iter().filter_map(|own| Some((own.heights, own.cap.as_ref()?.heights))).any(
+                |([bottom, top], [floor, roof])| {
+                    (bottom..roof).contains(&face)
+                        && [bottom, top, floor, roof].iter().all(|own| (own - face).abs() > slack)
+                },
+            )
+        };
+        let (faces, mut coated) =
+            (Vec::from_iter(circuit.stack.faces().filter(|&own| !is_inner(own))), Vec::new());
         for layer in faces.windows(2) {
             let (low, thickness) = (layer[0], layer[1] - layer[0]);
             let holds = |[bottom, top]: [f64; 2]| (bottom..top).contains(&(low + thickness / 2.0));
