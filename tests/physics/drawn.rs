@@ -10,7 +10,7 @@ on_both_devices!(
     a_dipole_at_a_boards_edge_matches_fdtd,
     a_wide_board_is_endless_and_air_changes_nothing,
     a_slab_in_a_box_resonates_where_it_must,
-    a_mask_has_its_openings,
+    a_mask_has_its_openings, a_plane_between_drawn_boards_equals_drawn_metal,
     a_board_is_the_same_in_each_precision_from_0_hz;
     long: drawn_sections_converge, a_meandered_antenna_rises_on_its_real_board,
 );
@@ -274,4 +274,37 @@ fn a_board_is_the_same_in_each_precision_from_0_hz(device: Device) {
         worst([1, 2].map(|row| (farads(row) / farads(3) - 1.0).norm())),
         1e-3,
     );
+}
+
+/// The boards end just beside the track and the slot. The drawn ground is much larger.
+fn a_plane_between_drawn_boards_equals_drawn_metal(device: Device) {
+    let solved = |is_plane: bool, is_drawn: bool| {
+        let ground = if is_plane {
+            ""
+        } else {
+            "{ layer = 'g', rectangle = { x = [-3, 8], y = [-4, 4] } },"
+        };
+        let boards = ["d", "e"]
+            .map(|own| {
+                format!("{{ layer = '{own}', rectangle = {{ x = [0, 5], y = [-0.3, 0.3] }} }},")
+                    .repeat(is_drawn.into())
+            })
+            .concat();
+        let back = |x: u8| {
+            if is_plane {
+                String::new()
+            } else {
+                format!(", return = {{ layer = 'g', at = [{x}, 0] }}")
+            }
+        };
+        let project = format!("units = 'mm'\nsweep.frequencies = ['1 MHz', '5 GHz']
+            stack = {{ below = 'open', layers = [{{ metal = 'm' }}, {{ dielectric = 'd', thickness = 0.3, er = 4.4, drawn = {is_drawn} }},
+                {{ metal = 'g', plane = {is_plane} }}, {{ dielectric = 'e', thickness = 0.5, er = 3, drawn = {is_drawn} }}] }}
+            shape = [{ground} {boards} {{ layer = 'm', rectangle = {{ x = [0, 5], y = [-0.3, 0.3] }} }}, {{ layer = 'g', cut = true, rectangle = {{ x = [2.3, 2.7], y = [-1, 1] }} }}]
+            port = [{{ kind = 'lumped', layer = 'm', at = [0, 0]{} }}, {{ kind = 'lumped', layer = 'm', at = [5, 0]{} }}]", back(0), back(5));
+        solve(&project, on(device))
+    };
+    let plane = solved(true, true);
+    assert!(distance(&plane, &solved(true, false)) > 0.03);
+    assert_at_most("a plane against a drawn ground", distance(&plane, &solved(false, true)), 0.01);
 }

@@ -225,6 +225,7 @@ impl Model {
             feeds: placements,
             bounds,
             largest_cell,
+            prisms: prisms.clone(),
         })?;
         sections.extend(ties.sections);
         sections.append(&mut conductors.sections);

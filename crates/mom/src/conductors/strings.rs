@@ -24,6 +24,7 @@ use planarem_linalg::{Matrix, solve, transposed_product};
 use planarem_media::VACUUM_PERMEABILITY;
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
+use std::ops::Range;
 
 /// A string's cells are this fraction of their length wide, and a foot's the second.
 const THINNESS: [f64; 2] = [1e-6, 0.02];
@@ -44,6 +45,8 @@ pub struct Circuitry<'a> {
     pub feeds: &'a [Placement],
     pub bounds: Rect,
     pub largest_cell: f64,
+    /// The cells of the drawn dielectrics.
+    pub prisms: Range<usize>,
 }
 
 /// What the planes add to Z beside the kernels, and what that adds to the ports.
@@ -83,7 +86,7 @@ impl Conductors<'_> {
         }
         self.add_ideal_parts(around, &mut ties);
         for metal in (0..circuit.metals.len()).filter(|&own| circuit.is_plane(own)) {
-            ties.sections.extend(self.passages(circuit, metal));
+            ties.sections.extend(self.passages(around, metal));
         }
         for metal in (0..circuit.metals.len())
             .filter(|&own| circuit.is_plane(own) && !circuit.metals[own].rings.is_empty())
@@ -177,12 +180,19 @@ impl Conductors<'_> {
     }
 
     /// The current through an island is the mean of those on the z-segments above and below it.
-    fn passages(&self, circuit: &Circuit, metal: usize) -> Vec<Section> {
+    fn passages(
+        &self,
+        Circuitry { circuit, prisms, .. }: &Circuitry,
+        metal: usize,
+    ) -> Vec<Section> {
         let ([bottom, top], passages) =
             (circuit.metals[metal].heights, Passages::new(circuit, metal));
         let mut islands = BTreeMap::<_, (f64, [Vec<HalfRooftop>; 2])>::new();
-        for (number, Element { cell, .. }) in
-            self.elements.iter().enumerate().filter(|own| own.1.cell.is_wall == 1)
+        for (number, Element { cell, .. }) in self
+            .elements
+            .iter()
+            .enumerate()
+            .filter(|own| own.1.cell.is_wall == 1 && !prisms.contains(&own.0))
         {
             let own = self.z_profiles.all[cell.z_profile as usize];
             let side = [own.high - bottom, own.low - top]

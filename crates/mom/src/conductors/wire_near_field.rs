@@ -126,14 +126,7 @@ impl Conductors<'_> {
             vec![DielectricLayer { thickness, medium: Dielectric::AIR }],
             [Boundary::HalfSpace(Dielectric::AIR); 2],
         );
-        let reach = 1.001
-            * cells
-                .iter()
-                .map(Cell::bounds)
-                .reduce(Rect::union)
-                .unwrap_or_default()
-                .size()
-                .length();
+        let reach = Cell::reach(&cells);
         let frequency = STATIC_RADIANS * SPEED_OF_LIGHT / (TAU * reach.max(thickness));
         let finest = pieces.iter().map(|own| own.radius).fold(f64::INFINITY, f64::min);
         let grid = Arc::new(RadialGrid::new(&vacuum, &profiles, finest, frequency, reach));

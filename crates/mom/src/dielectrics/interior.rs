@@ -188,14 +188,7 @@ impl Interior {
         let (count, Catalogue { z_profiles, reactances, .. }) = (prisms.elements.len(), catalogue);
         let elements = [&prisms.elements, sources].concat();
         let cells = Vec::from_iter(elements.iter().map(|own| own.cell));
-        let reach = 1.001
-            * cells
-                .iter()
-                .map(Cell::bounds)
-                .reduce(Rect::union)
-                .unwrap_or_default()
-                .size()
-                .length();
+        let reach = Cell::reach(&cells);
         let finest = cells
             .iter()
             .filter(|own| own.is_wall == 1)

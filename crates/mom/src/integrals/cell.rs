@@ -94,6 +94,12 @@ fn canonical(direction: Vector) -> (Vector, bool) {
 }
 
 impl Cell {
+    /// How far a table must go for all pairs of some `cells`.
+    pub fn reach(cells: &[Self]) -> f64 {
+        1.001
+            * cells.iter().map(Self::bounds).reduce(Rect::union).unwrap_or_default().size().length()
+    }
+
     /// Of `size` along the unit vector `direction` and across it, on the lowest sheet.
     pub fn rectangle(center: Point, direction: Vector, size: Vector) -> Self {
         let (axis, is_turned) = canonical(direction);
