@@ -37,7 +37,7 @@ def propose(
     digits: str | None = None,
     snap: bool = False,
 ) -> Proposal:
-    """Proposes the stack, imports and ports for layout files or a Sonnet project, as `planarem new` does.
+    """Proposes a project for layout files or a Sonnet file, as `planarem new` and its flags do.
 
     The project names its files relative to `folder`, where it may be saved. No file is written.
     """

@@ -10,7 +10,7 @@ on_both_devices!(
     a_dipole_at_a_boards_edge_matches_fdtd,
     a_wide_board_is_endless_and_air_changes_nothing,
     a_slab_in_a_box_resonates_where_it_must,
-    a_mask_has_its_openings, a_plane_between_drawn_boards_equals_drawn_metal,
+    a_mask_has_its_openings, a_board_may_stand_on_a_plane_with_a_slot_and_probes,
     a_board_is_the_same_in_each_precision_from_0_hz;
     long: drawn_sections_converge, a_meandered_antenna_rises_on_its_real_board,
 );
@@ -276,35 +276,18 @@ fn a_board_is_the_same_in_each_precision_from_0_hz(device: Device) {
     );
 }
 
-/// The boards end just beside the track and the slot. The drawn ground is much larger.
-fn a_plane_between_drawn_boards_equals_drawn_metal(device: Device) {
-    let solved = |is_plane: bool, is_drawn: bool| {
-        let ground = if is_plane {
-            ""
-        } else {
-            "{ layer = 'g', rectangle = { x = [-3, 8], y = [-4, 4] } },"
-        };
-        let boards = ["d", "e"]
-            .map(|own| {
-                format!("{{ layer = '{own}', rectangle = {{ x = [0, 5], y = [-0.3, 0.3] }} }},")
-                    .repeat(is_drawn.into())
-            })
-            .concat();
-        let back = |x: u8| {
-            if is_plane {
-                String::new()
-            } else {
-                format!(", return = {{ layer = 'g', at = [{x}, 0] }}")
-            }
-        };
+/// Its edge is three heights from the track, where little of the field is left.
+fn a_board_may_stand_on_a_plane_with_a_slot_and_probes(device: Device) {
+    let [drawn, endless] = ["{ layer = 'd', rectangle = { x = [-0.5, 5.5], y = [-1.3, 1.3] } },", ""].map(|board| {
         let project = format!("units = 'mm'\nsweep.frequencies = ['1 MHz', '5 GHz']
-            stack = {{ below = 'open', layers = [{{ metal = 'm' }}, {{ dielectric = 'd', thickness = 0.3, er = 4.4, drawn = {is_drawn} }},
-                {{ metal = 'g', plane = {is_plane} }}, {{ dielectric = 'e', thickness = 0.5, er = 3, drawn = {is_drawn} }}] }}
-            shape = [{ground} {boards} {{ layer = 'm', rectangle = {{ x = [0, 5], y = [-0.3, 0.3] }} }}, {{ layer = 'g', cut = true, rectangle = {{ x = [2.3, 2.7], y = [-1, 1] }} }}]
-            port = [{{ kind = 'lumped', layer = 'm', at = [0, 0]{} }}, {{ kind = 'lumped', layer = 'm', at = [5, 0]{} }}]", back(0), back(5));
+            stack = {{ below = 'open', layers = [{{ metal = 'm' }}, {{ dielectric = 'd', thickness = 0.3, er = 4.4, drawn = {} }},
+                {{ metal = 'g', plane = true }}, {{ dielectric = 'e', thickness = 0.5, er = 3 }}] }}
+            shape = [{board} {{ layer = 'm', rectangle = {{ x = [0, 5], y = [-0.3, 0.3] }} }},
+                {{ layer = 'g', cut = true, rectangle = {{ x = [2.3, 2.7], y = [-1, 1] }} }}]
+            port = [{{ kind = 'lumped', layer = 'm', at = [0, 0] }}, {{ kind = 'lumped', layer = 'm', at = [5, 0] }}]", !board.is_empty());
         solve(&project, on(device))
-    };
-    let plane = solved(true, true);
-    assert!(distance(&plane, &solved(true, false)) > 0.03);
-    assert_at_most("a plane against a drawn ground", distance(&plane, &solved(false, true)), 0.01);
+    });
+    assert_sound("a board on a plane", &drawn);
+    assert!(drawn.unknowns() > endless.unknowns());
+    assert_at_most("a board on a plane against an endless one", distance(&drawn, &endless), 0.002);
 }

@@ -160,7 +160,13 @@ pub fn fast_against_dense(projects: impl Iterator<Item = PathBuf>, options: Opti
         let codes = |results: &Results| {
             Vec::from_iter(results.diagnostics().iter().map(|own| own.code().to_owned()))
         };
-        assert_eq!(codes(&fast), codes(&dense), "{name}");
+        let text = std::fs::read_to_string(&path).unwrap();
+        let (mut found, mut expected) = (codes(&fast), codes(&dense));
+        expected.extend(
+            (text.contains("[box]") || text.contains("drawn = true")).then(|| "dense-only".into()),
+        );
+        [&mut found, &mut expected].into_iter().for_each(|own| own.sort());
+        assert_eq!(found, expected, "{name}");
         // Whether a fit lists a broad pole that hardly shows in S depends on its samples.
         let [found, expected] = [&fast, &dense].map(|results| {
             let shows = |own: &Resonance| own.coupling_q.is_some_and(|q| q < 100.0 * own.loaded_q);
