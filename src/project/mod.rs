@@ -30,6 +30,9 @@ mod vias;
 mod wires;
 
 pub(crate) use dielectrics::enclosed;
+#[cfg(feature = "cli")]
+pub(crate) use document::read_up_to;
+pub(crate) use expression::{Scope, is_parameter_name};
 pub use files::Files;
 pub(crate) use parts::span_of;
 pub(crate) use ports::{Port, Reference};
@@ -37,11 +40,6 @@ pub(crate) use processes::Process;
 pub(crate) use ready::laminate;
 pub(crate) use stack::{StackEntry, Substance};
 pub(crate) use wires::axis_length;
-#[cfg(feature = "cli")]
-pub(crate) use {
-    document::read_up_to,
-    expression::{Scope, is_parameter_name},
-};
 
 use crate::diagnostic::{Code, Diagnostic, Source, Span, suggest};
 use crate::error::Error;
