@@ -7,6 +7,7 @@ use super::checks::{Checks, Reading};
 use super::difference::Difference;
 use super::ladder::{End, Ladder, climb, next_step};
 use super::{level, name};
+use crate::diagnostic::Code;
 use crate::error::Error;
 use crate::run::device::{self, FINER_MESH};
 use crate::run::journal::Journal;
@@ -75,7 +76,14 @@ impl<'a> Search<'a> {
         while let wanted @ [_, ..] = &next_step(&self.ladders, aim)[..] {
             let (Some(finer), step) = self.step(wanted) else { continue };
             let aspects: Vec<_> = step.iter().map(|&own| self.ladders[own].aspect).collect();
-            let change = self.change(&finer, &aspects, run, journal)?;
+            let change = match self.change(&finer, &aspects, run, journal) {
+                // The first mesh was solved at these frequencies, so this one is too large for the lowest.
+                Err(error) if error.code == Code::FrequencyOutOfRange => {
+                    step.iter().for_each(|&own| self.ladders[own].end = Some(End::TooLarge));
+                    continue;
+                }
+                change => change?,
+            };
             climb(&mut self.ladders, &step, &change);
             self.refined = Some(finer);
             errors.push(self.error());
@@ -132,9 +140,10 @@ impl<'a> Search<'a> {
         let (unknowns, names) =
             (finer.model().unknowns(), Vec::from_iter(aspects.iter().copied().map(name)));
         run.observer.say(format!("with {unknowns} unknowns, refining {}", names.join("; ")))?;
-        self.most_unknowns = self.most_unknowns.max(unknowns);
+
         let coarser = self.known(self.plan()).expect("a step reads its mesh");
         let finer = self.read(finer, run, journal)?;
+        self.most_unknowns = self.most_unknowns.max(unknowns);
         Ok(Difference::new(&self.checks, &self.readings[coarser].1, &self.readings[finer].1))
     }
 
