@@ -9,7 +9,7 @@ use super::shapes::DrawnShapes;
 use super::stack::Stackup;
 use crate::diagnostic::Code;
 use planarem_geometry::segment::outward;
-use planarem_geometry::{Point, Rect, Region, Shape, merge, within};
+use planarem_geometry::{Point, Rect, Region, Shape, edges, merge, within};
 
 pub fn read(field: Field) -> Read<Rect> {
     let table = field.table(&BOX)?;
@@ -84,18 +84,37 @@ impl Geometry {
 }
 
 /// A wall port needs a strip of its own. So a plane that has a line port becomes drawn metal, without that port's feed.
+/// So does one that is open at a port's wall, since the port's line has those openings too.
 pub fn draw_fed_planes(root: Table, stackup: &mut Stackup, geometry: &mut Geometry) -> Read<()> {
     let Some(walls) = geometry.walls else { return Ok(()) };
-    let mut feeds = vec![Vec::new(); geometry.metals.len()];
+    let mut feeds = vec![None::<Vec<Shape>>; geometry.metals.len()];
     for (number, entry) in (1..).zip(root.entries("port", limits::PORTS)?) {
         let table = entry.any_table("a port")?;
         let metal = stackup.layer(table)?;
-        if !stackup.is_plane(metal)
-            || table.get("kind").is_some_and(|own| own.as_text() != Some("line"))
-        {
+        if table.get("kind").is_some_and(|own| own.as_text() != Some("line")) {
             continue;
         }
         let (at, name) = (table.required("at", "[0, 1.2]")?, format!("port {number}"));
+        let (place, sides) = (Rect::at(at.point()?), [0, 1].map(|axis| walls.borders(axis)));
+        let wall = sides
+            .as_flattened()
+            .iter()
+            .min_by(|a, b| a.distance(&place).total_cmp(&b.distance(&place)))
+            .expect("it has four");
+        let is_open = |own: &Region| {
+            own.rings
+                .iter()
+                .flat_map(|ring| edges(ring))
+                .any(|edge| edge.iter().all(|&end| wall.grown(geometry.tolerance).contains(end)))
+        };
+        for plane in
+            (0..feeds.len()).filter(|&own| stackup.is_plane(own) && is_open(&geometry.drawn[own]))
+        {
+            feeds[plane].get_or_insert_default();
+        }
+        if !stackup.is_plane(metal) {
+            continue;
+        }
         let line = Placer { stackup, geometry, wavelength: f64::INFINITY, name: name.clone() }
             .on_slots(at, metal, 0.0)?;
         if line.slots.len() < 2 {
@@ -105,12 +124,14 @@ pub fn draw_fed_planes(root: Table, stackup: &mut Stackup, geometry: &mut Geomet
         let ends = line.slots.iter().flat_map(|own| own.0.ends).flat_map(|end| {
             [end, end + 2.0 * walls.longer_side() * outward(line.edge.ends).round()]
         });
-        feeds[metal].extend(
+        feeds[metal].get_or_insert_default().extend(
             Rect::around(ends)
                 .map(|own| Shape { cut: true, ..Shape::polygon(own.corners().into()) }),
         );
     }
-    for (metal, cuts) in feeds.into_iter().enumerate().filter(|own| !own.1.is_empty()) {
+    for (metal, cuts) in
+        feeds.into_iter().enumerate().filter_map(|(metal, own)| Some((metal, own?)))
+    {
         let shapes = Vec::from_iter(
             [Shape::merged(&within(&geometry.metals[metal], &walls.corners()))]
                 .into_iter()

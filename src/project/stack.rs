@@ -177,6 +177,7 @@ impl Stackup {
     }
 
     /// What a picture of a metal's cells shows.
+    #[cfg(feature = "cli")]
     pub fn label(&self, metal: usize) -> String {
         let name = &self.metal(metal).name;
         if self.is_plane(metal) { format!("openings in {name}") } else { name.clone() }

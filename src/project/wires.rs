@@ -6,7 +6,7 @@ use super::keys::{PLACE, WIRE};
 use super::stack::Stackup;
 use super::{limits, materials};
 use crate::diagnostic::{Code, Diagnostic};
-use planarem_geometry::segment::crossing;
+use planarem_geometry::segment::{crossing, distance_between};
 use planarem_geometry::{Point, Rect, RectIndex, SegmentIndex, edges};
 use planarem_mom::{End, Wire};
 
@@ -117,6 +117,7 @@ impl Layout<'_> {
             self.looped(table, radius)?
         };
         points.dedup_by(|a, b| apart(*a, *b) < 0.1 * radius);
+        let points = self.straightened(path, &points, radius)?;
         points
             .iter()
             .try_for_each(|own| self.geometry.require_inside(path, "this wire", own.0, radius))?;
@@ -142,6 +143,35 @@ impl Layout<'_> {
         };
         self.keep_clear(path, &wire)?;
         Ok(wire)
+    }
+
+    /// Without the points at which it runs straight on.
+    fn straightened(&self, field: Field, points: &[Spot], radius: f64) -> Read<Vec<Spot>> {
+        let mut kept = Vec::<Spot>::new();
+        for &next in points {
+            if let [.., first, last] = kept[..] {
+                let (legs, chord) = ([apart(first, last), apart(last, next)], apart(first, next));
+                if chord < (legs[0] - legs[1]).hypot(radius) && legs[0].min(legs[1]) > radius {
+                    return Err(self.misplaced(
+                        field,
+                        "doubles back",
+                        last,
+                        "check the order of its points",
+                    ));
+                }
+                kept.pop_if(|_| legs[0] + legs[1] - chord < 1e-12 * chord);
+            }
+            kept.push(next);
+        }
+        Ok(kept)
+    }
+
+    /// Its axis, with the upright pieces that lead down to what it ends on.
+    fn with_feet(&self, wire: &Wire) -> Vec<Spot> {
+        let [first, last] = wire.landings().map(|(end, at)| (at, self.stackup.span([end; 2])[0]));
+        let mut all = [&[first], &wire.points[..], &[last]].concat();
+        all.dedup_by(|a, b| apart(*a, *b) < 0.1 * wire.radius);
+        all
     }
 
     fn listed(&self, table: Table, field: Field) -> Read<Vec<Spot>> {
@@ -257,10 +287,13 @@ impl Layout<'_> {
                 .iter()
                 .map(|own| (End::Above, self.stackup.span(own.ends), &own.rings[..]));
             for (end, heights, rings) in metals.chain(vias) {
-                let is_metal = end != End::Above;
-                let Some([low, high]) =
-                    blocks(ends, heights, if is_metal { 0.5 * radius } else { -radius })
-                else {
+                let margin = radius
+                    * match end {
+                        End::Above => -1.0,
+                        _ if part == 0 || part == last => 0.5,
+                        _ => 0.9,
+                    };
+                let Some([low, high]) = blocks(ends, heights, margin) else {
                     continue;
                 };
                 let is_bond = [
@@ -273,7 +306,13 @@ impl Layout<'_> {
                 );
                 let is_inside = match end {
                     End::Metal(own) => self.covers(own, line[0]) || self.stackup.is_plane(own),
-                    _ => planarem_geometry::contains(rings, line[0]),
+                    _ => {
+                        planarem_geometry::contains(rings, line[0])
+                            || rings
+                                .iter()
+                                .flat_map(|ring| edges(ring))
+                                .any(|own| distance_between(own, line) < 0.9 * radius)
+                    }
                 };
                 // It may leave the pad of a bond sideways.
                 let bonds = is_bond.iter().filter(|&&own| own).count();
@@ -320,6 +359,14 @@ impl Layout<'_> {
                 self.warn_of_crowding(field, "a ground", on(0.5));
             }
         }
+        let is_at_wall = |ends: &&[Spot]| {
+            self.geometry.walls.is_some_and(|walls| {
+                ends.iter().all(|own| !walls.grown(-2.0 * CROWDED * radius).contains(own.0))
+            })
+        };
+        if let Some(ends) = points.windows(2).find(is_at_wall) {
+            self.warn_of_crowding(field, "a wall", ends[0]);
+        }
         Ok(())
     }
 
@@ -332,19 +379,26 @@ impl Layout<'_> {
     }
 
     fn keep_apart(&self, wires: &[Wire], fields: &[Field]) -> Read<()> {
+        let axes = Vec::from_iter(wires.iter().map(|own| self.with_feet(own)));
         let parts = Vec::from_iter(
-            wires
-                .iter()
+            axes.iter()
                 .enumerate()
-                .flat_map(|(wire, own)| own.points.windows(2).map(move |ends| (wire, ends))),
+                .flat_map(|(wire, own)| own.windows(2).map(move |ends| (wire, ends))),
         );
         let around = |&(wire, ends): &(usize, &[Spot])| {
             Rect::spanning([ends[0].0, ends[1].0]).grown(2.0 * CROWDED * wires[wire].radius)
         };
         let (index, mut warned) = (RectIndex::new(parts.iter().map(around)), None);
-        for own @ &(wire, ends) in &parts {
+        for (part, own @ &(wire, ends)) in parts.iter().enumerate() {
+            // Within one wire, only parts that are far apart along it can meet.
+            let is_other = |&other: &usize| {
+                other < part
+                    && (parts[other].0 != wire
+                        || parts[other + 1..part].iter().map(|own| axis_length(own.1)).sum::<f64>()
+                            > 4.0 * CROWDED * wires[wire].radius)
+            };
             for (other, others) in
-                index.touching(around(own)).map(|own| parts[own]).filter(|other| other.0 < wire)
+                index.touching(around(own)).filter(is_other).map(|own| parts[own])
             {
                 let to_other = |at: f64| {
                     least(|own| {
@@ -354,7 +408,10 @@ impl Layout<'_> {
                 };
                 let ((gap, at), touching) =
                     (least(to_other), wires[wire].radius + wires[other].radius);
-                let (spot, name) = (between(ends[0], ends[1], at), format!("wire {}", other + 1));
+                let (spot, name) = (
+                    between(ends[0], ends[1], at),
+                    if other == wire { "itself".into() } else { format!("wire {}", other + 1) },
+                );
                 if gap < 0.999 * touching {
                     return Err(self.misplaced(
                         fields[wire],

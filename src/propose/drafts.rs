@@ -45,19 +45,20 @@ impl Drafts<'_> {
         let (mut tried, mut passed, mut failure) = (Vec::new(), None, None);
         for [has_lines, has_planes] in [[true, true], [true, false], [false, true], [false, false]]
         {
-            let (here, mut proposal) = self.draft([has_lines, has_planes, true], folder)?;
+            let (here, mut proposal, is_drawn) =
+                self.draft([has_lines, has_planes, true], folder)?;
             if tried.contains(&here) {
                 continue;
             }
             let mut checked = check(&here);
             // A drawn dielectric needs the dense solver.
-            if here.contains("drawn = true")
+            if is_drawn
                 && !checked
                     .as_ref()
                     .is_ok_and(|own| own.iter().all(|own| own.code != Code::TooLarge))
             {
                 let endless;
-                (endless, proposal) = self.draft([has_lines, has_planes, false], folder)?;
+                (endless, proposal, _) = self.draft([has_lines, has_planes, false], folder)?;
                 checked = check(&endless);
             }
             match checked {
@@ -89,12 +90,12 @@ impl Drafts<'_> {
         })
     }
 
-    /// Also its text for the current folder.
+    /// Also its text for the current folder, and whether it has a drawn dielectric.
     fn draft(
         &self,
         [has_lines, has_planes, may_draw]: [bool; 3],
         folder: &Path,
-    ) -> Result<(String, Proposal), Diagnostic> {
+    ) -> Result<(String, Proposal, bool), Diagnostic> {
         let (mut design, in_parts) = (self.design.clone(), Vec::from_iter(self.circuit.places()));
         let kept = Vec::from_iter(in_parts.iter().map(|own| own.at));
         let ports = ports::propose(&mut design, &self.nets, &self.choice.ports, &kept, has_lines)?;
@@ -131,6 +132,7 @@ impl Drafts<'_> {
         Ok((
             writer.text(Path::new("")),
             Proposal { text: writer.text(folder), diagnostics: design.notes.0.clone() },
+            !design.drawn.is_empty(),
         ))
     }
 }

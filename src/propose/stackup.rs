@@ -104,7 +104,7 @@ impl Board {
         let mask = surroundings::mask(design, &metals, may_draw);
         let outline = surroundings::outline(design, &metals, self.distance(0, self.gaps.len()));
         if outline.is_some() && !may_draw {
-            design.notes.tell(Code::LayerLeftOut, "the board is taken as endless, since its outline would make the project too large; an antenna near its edge comes out low");
+            design.notes.tell(Code::LayerLeftOut, "the board is taken as endless, since with its outline the project is too large or fails `check`; an antenna near its edge comes out low");
         }
         let (outline, mut labels) = (outline.filter(|_| may_draw), Vec::new());
         let size = |metres: f64| figures(metres / design.unit.size, 6);

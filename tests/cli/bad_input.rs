@@ -251,6 +251,22 @@ fn wires() {
     let wire = |keys: &str| format!("[[wire]]\ndiameter = 0.025\n{keys}\n[solve]");
     let arch = "points = [[1, 0, 0.794], [2, 0, 1], [3, 0, 0.794]]";
     let cases = [
+        (
+            wire("points = [[1, 0, 0.794], [1, 0, 1], [5, 0, 1], [3, 0, 1], [3, 0, 0.794]]"),
+            "doubles back",
+        ),
+        (
+            wire(
+                "points = [[1, 0, 0.794], [1, 0, 1], [5, 0, 1], [5, 1, 1], [3, 1, 1], [3, -1, 1], [3, -1, 0.794]]",
+            ),
+            "through itself",
+        ),
+        (
+            wire(&format!(
+                "{arch}\n[[wire]]\ndiameter = 0.025\npoints = [[2, 0, 1.5], [2, 1, 1.5], [2, 1, 0.794]]"
+            )),
+            "passes through wire 1",
+        ),
         (wire("points = [[1, 0, 0.794], [1, 3, 1.5], [1, 5, 0.794]]"), "ends on nothing at [1, 5]"),
         (
             wire("from = { at = [1, 0] }\nto = { at = [1, 5] }\nheight = 0.2"),

@@ -138,3 +138,51 @@ fn no_number_makes_the_conversion_panic() {
         }
     }
 }
+
+/// A box of 4 by 2 with a port on its left wall. Each of the `strips` is a level, a metal's number and its ends along x.
+fn line(head: &str, strips: &[(i32, i32, [f64; 2])], tail: &str) -> Folder {
+    let polygon = |(id, (level, metal, [a, b])): (usize, &(i32, i32, [f64; 2]))| {
+        format!(
+            "{level} 5 {metal} N {} 1 1 100 100 0 0 0 Y\n{a} 0.9\n{b} 0.9\n{b} 1.1\n{a} 1.1\n{a} 0.9\nEND\n",
+            id + 1
+        )
+    };
+    with(format!(
+        "FTYP SONPROJ 19\nDIM\nFREQ GHZ\nLNG MM\nEND DIM\nFREQ\nLIST 0 10\nEND FREQ\nGEO\n{head}
+        BOX 2 4 2 160 80 20 0\n 1 1 1 0 0 0 0 \"a\"\n 0.05 1 1 0 0 0 0 \"b\"\n 0.1 4 1 0 0 0 0 \"c\"
+        POR1 BOX\nPOLY 1 1\n3\n1 50 0 0 0 0 0\nNUM {}\n{}{tail}END GEO\n",
+        strips.len() + usize::from(!tail.is_empty()),
+        String::from_iter(strips.iter().enumerate().map(polygon))
+    ))
+}
+
+#[test]
+fn films_thick_metal_and_covers_have_their_resistance_at_0_hz() {
+    let films = "MET \"F\" 1 RES 20\nMET \"G\" 1 RES 10";
+    let via = "VIA POLYGON\n1 5 -1 N 9 1 1 100 100 0 0 0 Y\nTOLEVEL TOP RING NOCOVERS\n2.5 0.9\n2.7 0.9\n2.7 1.1\n2.5 1.1\n2.5 0.9\nEND\n";
+    let cases = [
+        (
+            line(
+                films,
+                &[(1, -1, [0.0, 1.5]), (1, 0, [1.5, 2.0]), (1, 1, [2.0, 2.5]), (1, -1, [2.5, 4.0])],
+                "",
+            ),
+            75.0,
+        ),
+        (line(films, &[(1, -1, [0.0, 1.5]), (1, 0, [1.5, 2.7])], via), 100.0),
+        (line("MET \"M\" 1 TMM 4e4 0.5 0.05 2", &[(1, 0, [0.0, 4.0])], ""), 10.0),
+    ];
+    for (folder, ohms) in cases {
+        folder.propose("pad.son");
+        folder.solve("");
+        let s11 = folder.rows("line.s1p")[0][1];
+        // Two films overlap by half a cell where they are joined.
+        published::assert_at_most(
+            "a resistance",
+            (50.0 * (1.0 + s11) / (1.0 - s11) / ohms - 1.0).abs(),
+            0.04,
+        );
+    }
+    let covered = line("BMET \"NiCr\" 0 NOR 1000000 0 0.00002", &[(1, -1, [0.0, 3.0])], "");
+    assert_eq!(covered.propose("pad.son").0["stack"]["below"]["sheet_resistance"], 50);
+}

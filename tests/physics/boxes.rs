@@ -10,6 +10,7 @@ on_both_devices!(
     a_fenced_coplanar_line_matches_sonnet,
     a_large_box_tends_to_the_open,
     a_plane_that_is_open_to_a_wall_equals_drawn_metal,
+    a_wall_port_has_the_opening_under_it,
     a_loaded_housing_resonates_where_it_must,
     every_solver_and_a_tolerance_serve_a_box,
 );
@@ -152,5 +153,18 @@ fn every_solver_and_a_tolerance_serve_a_box(device: Device) {
         "refined against the default",
         distance(&refined, &solve(&project, on(device))),
         0.01,
+    );
+}
+
+fn a_wall_port_has_the_opening_under_it(device: Device) {
+    let project = "units = 'mm'\nsweep.frequencies = ['5 GHz']\nbox = { x = [0, 8], y = [-3, 3] }
+        stack = { below = 'ground', layers = [{ metal = 'm' }, { dielectric = 'd', thickness = 0.5, er = 4 },
+            { metal = 'g', plane = true }, { dielectric = 'd', thickness = 0.5, er = 4 }] }
+        shape = [{ layer = 'm', rectangle = { x = [0, 8], y = [-0.5, 0.5] } }, { layer = 'g', rectangle = { x = [0, 8], y = [-1.5, 1.5] }, cut = true }]
+        port = [{ layer = 'm', at = [0, 0] }, { layer = 'm', at = [8, 0] }]";
+    assert_at_most(
+        "a uniform line",
+        distance_from_own_line(&solve(project, on(device)), 8.0),
+        1e-3,
     );
 }

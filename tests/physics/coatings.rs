@@ -106,6 +106,21 @@ fn coated_lines_match_finite_elements(device: Device) {
     ];
     holds("Eleven coated lines, effective permittivity and Z0", worst_error(&cases, on(device)));
     holds("The same eleven at fine", worst_error(&cases, on(device).accuracy(Accuracy::Fine)));
+    let lumped = [
+        (Line(Strip, [2200.0, 35.0, 1355.0, 4.2], &[[15.0, 15.0, 3.8]]), [3.1630, 55.226]),
+        (Line(Strip, [260.0, 40.0, 1500.0, 4.2], &[[20.0, 20.0, 3.8]]), [2.8797, 127.298]),
+        (Line(Pair(250.0), [500.0, 35.0, 500.0, 3.0], &[[19.0, 19.0, 3.8]]), [2.1799, 54.865]),
+        (Line(Pair(160.0), [200.0, 18.0, 200.0, 9.8], &[[12.0, 12.0, 3.8]]), [5.6522, 37.591]),
+        (Line(Pair(220.0), [220.0, 35.0, 120.0, 3.5], &[[17.0, 17.0, 3.8]]), [2.6457, 45.366]),
+    ];
+    holds("Five thin masks, with lumped caps", worst_error(&lumped, on(device)));
+    let deep = Line(Pair(2.0), [8.0, 3.0, 10.0, 4.0], &[[5.0, 5.0, 7.0]]);
+    assert!(warns_of(&solve(&deep.project(0.0), on(device)), "inexact-coating"));
+    let filled = Line(Pair(2.0), [8.0, 3.0, 10.0, 4.0], &[[1.5, 1.5, 7.0]]).project(0.0);
+    assert!(warns_of(
+        &solve(&filled.replace("er = 7", "er = 7, conductivity = 0.01"), on(device)),
+        "inexact-coating"
+    ));
     let buried =
         [(Line(Pair(100.0), [150.0, 12.0, 100.0, 3.0], &[[25.0, 25.0, 4.0]]), [2.6268, 48.203])];
     holds("A coating twice as thick as its metal", worst_error(&buried, on(device)));

@@ -10,6 +10,7 @@ on_both_devices!(
     a_bond_wire_matches_finite_elements,
     wires_over_a_ground_have_their_inductances,
     a_wire_has_its_skin_effect,
+    upright_pieces_have_their_resistance,
     a_wire_ends_on_a_plane_as_on_a_ground,
     every_solver_sees_the_wires_from_0_hz,
 );
@@ -157,4 +158,15 @@ proptest! {
         assert_sound("random bond wires", &normal);
         assert_at_most("random bond wires against `fine`, ΔS", distance(&normal, &fine), 0.01);
     }
+}
+
+fn upright_pieces_have_their_resistance(device: Device) {
+    let project = "units = 'um'\nsweep.frequencies = ['0 Hz', '10 GHz']
+        stack = { below = 'ground', layers = [{ metal = 'm' }, { dielectric = 'd', thickness = 100, er = 4 }] }
+        shape = [{ rectangle = { x = [-600, -400], y = [-100, 100] }, repeat = { count = [2, 1], pitch = [1000, 0] } }]
+        wire = [{ points = [[-500, 0, 100], [-500, 0, 300], [500, 0, 300], [500, 0, 100]], diameter = 25, conductivity = 1e6 }]
+        port = [{ at = [-600, 0], kind = 'pin' }, { at = [600, 0], kind = 'pin' }]";
+    let s21 = solve(project, on(device)).s(0, 1, 0);
+    let exact = 1400e-6 / (1e6 * PI * 12.5e-6_f64.powi(2));
+    assert_at_most("a loop at 0 Hz", (100.0 * (1.0 / s21 - 1.0) / exact - 1.0).norm(), 1e-3);
 }

@@ -36,6 +36,8 @@ pub struct Policy {
     pub section_growth: f64,
     /// The size of a wire's pieces and z-segments, over their distance from its ends and from the metals.
     pub wire_growth: f64,
+    /// A coating's cap is lumped below this fraction of the metal's narrowest feature.
+    pub lumped_cap: f64,
     /// The fewest sides of a round via. A long one has four more.
     pub via_sides: usize,
     /// The most columns across a via that feeds its plates over its area.
@@ -101,6 +103,7 @@ impl Accuracy {
             // At 2.2 the grid's own error in a resistance is up to 1 %.
             section_growth: 1.0 + bodies(1.2, -1.0).min(1.2),
             wire_growth: bodies(0.8, -1.0),
+            lumped_cap: bodies(0.08, -3.0),
             via_sides: 4 * (1 + self.rung(Aspect::Bodies)).max(1) as usize,
             columns_across_via: bodies(6.0, 1.0),
             // The mesher halves those cells, so a smaller step might leave them as they are, and hide their error.

@@ -149,11 +149,10 @@ impl Model {
 
         warnings.extend(validity::thin_layers(&layers, spacing));
         let metals = models.metals.iter().enumerate();
-        warnings.extend(
-            metals.filter_map(|(metal, own)| {
-                validity::coated_openings(circuit, metal, own.narrowest)
-            }),
-        );
+        warnings.extend(metals.filter_map(|(metal, own)| {
+            validity::coated_openings(circuit, metal, own.narrowest)
+                .or_else(|| validity::inexact_cap(circuit, metal, own))
+        }));
         let longest_segment = meshed / policy.segments_per_wavelength;
         let z_profiles =
             ZProfiles::new(circuit, &models, [longest_segment, shortest], &policy, &mut warnings);

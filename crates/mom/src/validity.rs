@@ -1,6 +1,7 @@
 //! The range of the mesh and of the line ports, with a warning or an error outside it.
 
 use crate::circuit::{Circuit, Metal};
+use crate::conductors::MetalModel;
 use crate::diagnostic::{Diagnostic, Place, shown};
 use crate::meshing::{CellSizes, clearance};
 use crate::ports::{Fence, Placement};
@@ -162,4 +163,25 @@ pub fn coated_openings(circuit: &Circuit, metal: usize, narrowest: f64) -> Optio
         Diagnostic::new(Code::InexactCoating, cause, "draw the metal, and leave out `plane`")
             .at(Place::Metal(metal))
     })
+}
+
+/// A cap's tubes run straight up from the metal. That holds while the flat part over it is thinner than this fraction of a feature.
+const DEEPEST_BURIED: f64 = 0.3;
+
+pub fn inexact_cap(circuit: &Circuit, metal: usize, model: &MetalModel) -> Option<Diagnostic> {
+    let (cap, coatings) = (model.cap.as_ref()?, &circuit.metals[metal].coatings);
+    let side: f64 = coatings.iter().map(|own| own.side_thickness).sum();
+    let conducts = coatings.iter().any(|own| {
+        circuit.stack.medium_at(own.heights[0].midpoint(own.heights[1])).conductivity > 0.0
+    });
+    let doubt = if cap.heights[0] - model.heights[1] > DEEPEST_BURIED * model.narrowest {
+        "its coating buries them, so their capacitance may be several per cent high"
+    } else if conducts && model.narrowest < 2.0 * side {
+        "its coating conducts across a gap that it fills only through its flat part"
+    } else {
+        return None;
+    };
+    let cause = format!("this metal has features of {}, and {doubt}", shown(model.narrowest));
+    let remedy = "list that coating as a flat dielectric";
+    Some(Diagnostic::new(Code::InexactCoating, cause, remedy).at(Place::Metal(metal)))
 }

@@ -82,7 +82,7 @@ pub fn filtered_noise<B: Backend>(assembly: &Assembly<B>) -> DeviceResult<Matrix
     };
     // Air has no resonances of its own, and driving it would only fill the sweep's space of currents.
     let model = &assembly.discretisation.model;
-    let is_driven = |row: usize| {
+    let is_real = |row: usize| {
         f64::from(
             model
                 .basis
@@ -91,15 +91,16 @@ pub fn filtered_noise<B: Backend>(assembly: &Assembly<B>) -> DeviceResult<Matrix
                 .all(|own| model.dielectrics.is_real(own.cell as usize)),
         )
     };
+    let driven = Vec::from_iter((0..pattern.size()).map(is_real));
     let white = Matrix::from_fn(pattern.size(), MESH_PROBES, |row, column| {
         let own = pattern.place([row, row]).map_or(0.0, |place| inductive[place].norm());
-        (is_driven(row) * own.sqrt() * noise(row, column)).into()
+        (driven[row] * own.sqrt() * noise(row, column)).into()
     });
     let smooth = induced(&inverse.solve(&white));
     let gradient = induced(&inverse.solve(&smooth)) - smooth;
     // Real sources keep the symmetry between f and −f that the fit relies on.
     let real = Matrix::from_fn(pattern.size(), MESH_PROBES, |row, column| {
-        (is_driven(row) * (gradient[(row, column)].re + gradient[(row, column)].im)).into()
+        (driven[row] * (gradient[(row, column)].re + gradient[(row, column)].im)).into()
     });
     let siemens = transposed_product(&real, &inverse.solve(&real)).norm_max();
     Ok(real / (REFERENCE_OHMS * siemens).sqrt())

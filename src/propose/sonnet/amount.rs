@@ -184,7 +184,10 @@ impl Variables {
             Value::Equation(text) => text,
         };
         let value = self.scope.evaluate(text).map_err(|error| {
-            let cause = format!("the equation {text:?} cannot be carried over: {}", error.cause);
+            let cause = match self.unusable.iter().find(|own| error.cause.contains(&format!("`{own}`"))) {
+Some(name) => format!("the variable {name:?} cannot be carried over: its equation needs the frequency, or a function that planarem lacks"),
+None => format!("the equation {text:?} cannot be carried over: {}", error.cause),
+};
             Diagnostic::new(Code::InvalidImport, cause, "put a number in its place in Sonnet")
         })?;
         Ok(Amount::formula(

@@ -131,8 +131,10 @@ impl Drawing {
             let inward =
                 planarem_geometry::segment::inward(ends) * ring_area(&outline.ring()).signum();
             let depth = inward * (inward * drawing.cell).length();
-            let places =
-                [ends[0], ends[1], ends[1] + depth, ends[0] + depth].map(Place::from).into();
+            let [from, to] = outline.edge(vertex.index);
+            let inner =
+                |own: &Place| Place([0, 1].map(|axis| own.0[axis].clone() + depth[axis].into()));
+            let places = vec![from.clone(), to.clone(), inner(to), inner(from)];
             drawing.outlines.extend(depth.is_finite().then(|| Outline {
                 kind: Kind::Via(level),
                 places,

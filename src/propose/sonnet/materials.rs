@@ -161,6 +161,23 @@ impl Materials<'_> {
     /// The value of `above` or `below`, and whether that is a good conductor.
     pub fn cover(&self, metal: &Metal, notes: &mut Notes) -> Outcome<(String, bool)> {
         let own = self.conductor(metal, notes)?;
+        let thickness = own.thickness.clone() * self.unit.size;
+        if let Some(conductivity) = own.conductivity.as_ref().filter(|_| thickness.value > 0.0) {
+            let depth = (PI
+                * super::sweep::highest(&self.project.sweeps)
+                * VACUUM_PERMEABILITY
+                * conductivity.value)
+                .sqrt()
+                .recip();
+            if thickness.value < depth {
+                notes.changed(format!(
+                    "the cover {:?} is thinner than its skin depth, and is taken as a sheet",
+                    own.name
+                ));
+                let ohms = conductivity.times(&thickness).recip();
+                return Ok((format!("{{ sheet_resistance = {ohms} }}"), ohms.value < 1.0));
+            }
+        }
         Ok(match own.surface.split(", ").find(|key| key.starts_with("sheet_resistance")) {
             _ if own.conductivity.is_some() => {
                 (format!("{{ {} }}", own.conductivity_key("")), true)

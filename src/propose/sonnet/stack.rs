@@ -18,12 +18,22 @@ const TALLER: f64 = 1.5;
 /// How far a film lies from its level, and how wide its joints are, as a fraction of the thinner layer beside it and of a cell.
 const FILM_OFFSET: f64 = 0.01;
 const JOINT_WIDTH: f64 = 0.5;
+/// A metal with ports that would reach the next level fills this fraction of the way there.
+const FILLED: f64 = 0.99;
 
 /// A metal of the stack, between two depths under the top cover.
 struct Slab {
     name: String,
     depths: [Amount; 2],
     keys: String,
+}
+
+/// A film beside its level's main metal.
+struct Film {
+    name: String,
+    level: i64,
+    is_below: bool,
+    region: Vec<Ring>,
 }
 
 pub struct Stack<'a> {
@@ -36,6 +46,7 @@ pub struct Stack<'a> {
     pub tables: Vec<String>,
     /// The name of the metal that has each level's polygons of each material.
     names: BTreeMap<(i64, Option<usize>), String>,
+    films: Vec<Film>,
 }
 
 impl<'a> Stack<'a> {
@@ -57,12 +68,13 @@ impl<'a> Stack<'a> {
             slabs: Vec::new(),
             tables: Vec::new(),
             names: BTreeMap::new(),
+            films: Vec::new(),
         };
         let mains = (0..own.levels())
             .map(|level| own.add_main(level, fed, notes))
             .collect::<Outcome<Vec<_>>>()?;
         for (level, main) in (0..).zip(mains) {
-            main.map_or(Ok(()), |main| own.add_polygons(level, &main, notes))?;
+            main.map_or(Ok(()), |main| own.add_polygons(level, &main, fed, notes))?;
         }
         let levels = own.levels();
         let is_on_cover = |own: &Outline| {
@@ -74,12 +86,13 @@ impl<'a> Stack<'a> {
         }
         for outline in &drawing.outlines {
             if let Kind::Via(to) = outline.kind {
-                let ends = [outline.level, to].map(|level| own.end(level));
-                own.add_via(
-                    ends,
-                    drawing.polygons(outline, true),
-                    &materials.numbered(outline.material, notes)?,
-                );
+                let ends = [[outline.level, to], [to, outline.level]]
+                    .map(|[level, other]| own.landing(outline, level, other));
+                let conductor = materials.numbered(outline.material, notes)?;
+                if conductor.is_film() {
+                    notes.left_out(format!("the vias of {:?} have no loss", conductor.name));
+                }
+                own.add_via(ends, drawing.polygons(outline, true), &conductor);
             }
         }
         Ok(own)
@@ -100,6 +113,17 @@ impl<'a> Stack<'a> {
             _ if level >= self.levels() => "below".into(),
             _ => format!("level {level}"),
         }
+    }
+
+    /// What a via from an `other` level ends on: a film that lies beyond the main metal there, or else that.
+    fn landing(&self, via: &Outline, level: i64, other: i64) -> String {
+        let hull = planarem_geometry::convex_hull(via.ring());
+        let is_met = |own: &&Film| {
+            own.level == level
+                && own.is_below == (other < level)
+                && !within(&own.region, &hull).is_empty()
+        };
+        self.films.iter().rfind(is_met).map_or_else(|| self.end(level), |own| own.name.clone())
     }
 
     pub fn layer_of(&self, outline: &Outline) -> String {
@@ -148,7 +172,24 @@ impl<'a> Stack<'a> {
         if far.min(depth.value) <= ceiling + self.drawing.tolerance()
             || far >= self.depth(level + 1).value - self.drawing.tolerance()
         {
-            main.growth = Growth::None;
+            let room = if main.growth == Growth::Up {
+                depth.value - ceiling
+            } else {
+                self.depth(level + 1).value - depth.value
+            };
+            // A wall would ground the cap of a metal with ports.
+            if main.growth != Growth::None
+                && room > self.drawing.tolerance()
+                && fed.iter().any(|own| own.level == level)
+            {
+                notes.changed(format!(
+                    "{:?} on level {level} has ports, so it ends just short of the next level",
+                    main.name
+                ));
+                main.thickness = (FILLED * room).into();
+            } else {
+                main.growth = Growth::None;
+            }
         }
         let mut depths = [depth.clone() - main.rise(), depth];
         depths.sort_by(|a, b| a.value.total_cmp(&b.value));
@@ -160,6 +201,7 @@ impl<'a> Stack<'a> {
         &mut self,
         level: i64,
         (material, main): &(Option<usize>, Conductor),
+        fed: &[&Outline],
         notes: &mut Notes,
     ) -> Outcome<()> {
         let (name, drawing, mut by_material) =
@@ -173,7 +215,9 @@ impl<'a> Stack<'a> {
                 continue;
             }
             let (rise, base) = (own.rise().value, main.rise().value);
-            if rise != 0.0 && (rise * base <= 0.0 || rise / base > TALLER) {
+            let is_fed =
+                outlines.iter().any(|own| fed.iter().any(|other| std::ptr::eq(*own, *other)));
+            if !is_fed && rise != 0.0 && (rise * base <= 0.0 || rise / base > TALLER) {
                 notes.changed(format!("{:?} stands on {name:?} as a via with a cap", own.name));
                 let cap = self.sheet_at(
                     self.depth(level) - own.rise(),
@@ -187,7 +231,7 @@ impl<'a> Stack<'a> {
                 outlines.iter().for_each(|outline| {
                     self.add_via([name.clone(), cap.clone()], drawing.polygons(outline, true), &own)
                 });
-            } else if own.keys() != main.keys() {
+            } else if own.keys() != main.keys() && number != *material {
                 notes.changed(format!("{:?} on {name:?} is taken as {:?}, since a metal has one material and thickness", own.name, main.name));
             }
             solid.extend(outlines);
@@ -209,8 +253,9 @@ impl<'a> Stack<'a> {
                 false,
             );
             notes.changed(format!("the film {:?} is a metal of its own beside {name:?}, joined to it by vias, and follows no variable", film.name));
-            self.add_film([&name, &own], &drawing.region(outlines.into_iter()), &solid, main);
-            self.names.insert((level, number), own);
+            self.names.insert((level, number), own.clone());
+            let region = drawing.region(outlines.into_iter());
+            self.add_film(Film { name: own, level, is_below: offset > 0.0, region }, &solid, main);
         }
         Ok(())
     }
@@ -247,21 +292,39 @@ impl<'a> Stack<'a> {
         }
     }
 
-    /// `names` are those of the level's main metal, whose region is `solid`, and of the film.
-    fn add_film(&mut self, names: [&String; 2], film: &[Ring], solid: &[Ring], main: &Conductor) {
+    /// Joins it to the level's `main` metal, whose region is `solid`, and to the level's earlier films.
+    fn add_film(&mut self, film: Film, solid: &[Ring], main: &Conductor) {
         let united =
             |shapes: &[Shape]| unite(shapes.to_vec(), None).map_or(Vec::new(), |own| own.rings);
-        let bare = united(&[Shape::merged(film), Shape { cut: true, ..Shape::merged(solid) }]);
+        let bare =
+            united(&[Shape::merged(&film.region), Shape { cut: true, ..Shape::merged(solid) }]);
         let width = JOINT_WIDTH * self.drawing.cell.min_element();
-        let beside = |[a, b]: [_; 2]| {
-            within(solid, &[b, a, a + width * outward([a, b]), b + width * outward([a, b])])
+        let joints_with = |other: &[Ring]| {
+            let beside = |[a, b]: [_; 2]| {
+                within(other, &[b, a, a + width * outward([a, b]), b + width * outward([a, b])])
+            };
+            united(&Vec::from_iter(
+                bare.iter().flat_map(|ring| edges(ring)).map(|edge| Shape::merged(&beside(edge))),
+            ))
         };
-        let joints = united(&Vec::from_iter(
-            bare.iter().flat_map(|ring| edges(ring)).map(|edge| Shape::merged(&beside(edge))),
-        ));
-        let keys = self.drawing.keys(&united(&[Shape::merged(&bare), Shape::merged(&joints)]));
-        self.add_keys(names[1], keys);
-        self.add_via(names.map(String::clone), self.drawing.keys(&joints), main);
+        let earlier = self
+            .films
+            .iter()
+            .filter(|own| own.level == film.level)
+            .map(|own| (own.name.clone(), joints_with(&own.region)));
+        let joints =
+            Vec::from_iter([(self.end(film.level), joints_with(solid))].into_iter().chain(earlier));
+        let whole = Vec::from_iter(
+            [&bare]
+                .into_iter()
+                .chain(joints.iter().map(|own| &own.1))
+                .map(|own| Shape::merged(own)),
+        );
+        self.add_keys(&film.name, self.drawing.keys(&united(&whole)));
+        for (other, joints) in joints {
+            self.add_via([other, film.name.clone()], self.drawing.keys(&joints), main);
+        }
+        self.films.push(Film { region: bare, ..film });
     }
 
     fn add_keys(&mut self, layer: &str, keys: Vec<String>) {

@@ -50,3 +50,12 @@ pub fn table(sweeps: &[Sweep], notes: &mut Notes) -> String {
     });
     format!("[sweep]\n{}{}", range.unwrap_or_default(), list.unwrap_or_default())
 }
+
+/// In hertz.
+pub fn highest(sweeps: &[Sweep]) -> f64 {
+    let of_sweep = |sweep: &Sweep| match sweep {
+        Sweep::List(all) => all.iter().copied().fold(0.0, f64::max),
+        Sweep::Linear(band, _) | Sweep::Logarithmic(band, _) | Sweep::Adaptive(band) => band[1],
+    };
+    sweeps.iter().map(of_sweep).fold(0.0, f64::max)
+}

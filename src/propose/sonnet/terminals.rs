@@ -206,11 +206,8 @@ impl<'a> Terminals<'a> {
                 continue;
             };
             let line = |own: &Spot| {
-                Ok::<_, Diagnostic>(format!(
-                    "[[port]]\n{}\n{}",
-                    own.keys("\n"),
-                    self.shift(port, side)?
-                ))
+                let shift = self.shift(port, self.wall(own.edge).unwrap_or(side))?;
+                Ok::<_, Diagnostic>(format!("[[port]]\n{}\n{shift}", own.keys("\n")))
             };
             match &returns[..] {
                 [other]
@@ -371,7 +368,7 @@ impl<'a> Terminals<'a> {
             }
             None => {
                 let Some((level, edge)) = beside() else {
-                    notes.changed("a pin with no ground near it returns to the bottom cover, through that cover's resistance");
+                    notes.changed("a pin with no ground near it returns to the bottom cover, as if that had no resistance");
                     return String::new();
                 };
                 let width = least.min(length(edge) / 2.0);
@@ -399,6 +396,12 @@ impl<'a> Terminals<'a> {
             .ok_or_else(misplaced)?;
         let [from, to] = outline.edge(index);
         let ends = [from.point(), to.point()];
+        let polygons = self.materials.project.polygons.iter().filter(|own| own.level == pin.level);
+        let reach = length(ends).max(4.0 * self.drawing.cell.max_element());
+        if polygons.flat_map(|own| edges(&own.vertices)).all(|own| distance_to(own, pin.at) > reach)
+        {
+            return Err(misplaced());
+        }
         let edge = if ring_area(&outline.ring()) > 0.0 { ends } else { [ends[1], ends[0]] };
         let width = pin
             .width

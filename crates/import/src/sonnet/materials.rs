@@ -98,6 +98,16 @@ pub fn metal(line: &Line) -> Result<Metal> {
             if line.has("THK") { growth } else { Growth::None },
             Some([line.value(7)?, line.value(8)?]),
         )?,
+        "ARR"
+            if ["RSVY", "SRVY", "RPV"].iter().all(|own| !line.has(own))
+                && line.word(4)? != "INF"
+                && line.number(4).is_ok()
+                && line.number(5).is_ok() =>
+        {
+            // The second number is the share of its area that conducts, in per cent.
+            let loss = Loss::Conductivity(Value::Number(line.number(4)? * line.number(5)? / 100.0));
+            MetalModel::Bulk { loss, thickness: ZERO, growth: Growth::None, roughness: None }
+        }
         "VOL" | "ARR" => bulk(
             4,
             if line.has("SRVY") { line.value(5 + usize::from(line.has("SOLID")))? } else { ZERO },

@@ -146,7 +146,7 @@ fn sweep(line: &Line, first: usize, unit: f64) -> Result<Option<Sweep>> {
     Ok(Some(match (line.word(first)?, &numbers[..]) {
         ("SWEEP" | "SIMPLE", &[a, b, step, ..]) if step > 0.0 => {
             let steps = ((b - a).abs() / step + 1e-6).floor();
-            Sweep::Linear(band(a.min(b), a.min(b) + steps * step), steps + 1.0)
+            Sweep::Linear(band(a, a + (steps * step).copysign(b - a)), steps + 1.0)
         }
         ("LSWEEP", &[a, b, count, ..]) => Sweep::Linear(band(a, b), count),
         ("ESWEEP", &[a, b, count, ..]) => Sweep::Logarithmic(band(a, b), count),

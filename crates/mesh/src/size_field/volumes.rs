@@ -11,6 +11,8 @@ use planarem_geometry::{Point, Rect};
 /// The finest cells are so many times those of a metal at its edges and at its corners: where it lies beside the
 /// dielectric, and where it covers it.
 const COARSER: [[f64; 2]; 2] = [[2.0, 12.0], [1.0, 6.0]];
+/// Beside metal that is over so many of its thicknesses wide, less of the field is in it, and they are up to twice that.
+const THIN_BESIDE: f64 = 4.0;
 
 /// One for each of the `volumes`. `grading` and `center` are the metals'.
 pub fn fields(
@@ -22,7 +24,7 @@ pub fn fields(
     let pours = Pours::new(metals, grading);
     let of_metal = |layer: usize| {
         let (mut all, size) =
-            (own_constraints(metals, layer, pours.as_ref(), grading), grading.largest_cell);
+            (own_constraints(metals, layer, pours.as_ref(), grading), 2.0 * grading.largest_cell);
         // The field follows the wave on the metal.
         for edge in &metals[layer].outline.edges {
             let wave = |part| SizeConstraint {
@@ -32,7 +34,7 @@ pub fn fields(
                 floor: 0.0,
                 origin: (layer, edge.piece),
             };
-            all.extend(equal_parts(edge.segment, 2.0 * size).map(wave));
+            all.extend(equal_parts(edge.segment, size).map(wave));
         }
         all
     };
@@ -41,8 +43,10 @@ pub fn fields(
         let volume = layer.volume.expect("only volumes follow the metals");
         let [at_edges, at_corners] = COARSER[usize::from(volume.is_covered)];
         let seen = |own: &SizeConstraint| {
+            let thinness = own.size / grading.edge_fraction / (layer.heights[1] - layer.heights[0]);
             let coarser = match own.source {
-                Source::Edge(_) => at_edges,
+                Source::Edge(_) if volume.is_covered => at_edges,
+                Source::Edge(_) => at_edges * (thinness / THIN_BESIDE).clamp(1.0, 2.0),
                 Source::Corner => at_corners,
                 Source::Junction | Source::Wave => 1.0,
             };

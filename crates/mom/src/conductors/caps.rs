@@ -31,6 +31,8 @@ pub struct Cap {
     crossings: [Crossing; 2],
     /// It stands only on the cells within these.
     rings: Option<Vec<Ring>>,
+    /// It is so thin that one tube at each edge will do, and that the metal's wall need not be cut at its flat part.
+    pub is_lumped: bool,
 }
 
 /// The tubes of one section.
@@ -44,8 +46,8 @@ pub struct Tubes {
 }
 
 impl Cap {
-    /// On a metal whose top is at `top`. `None` if it would change nothing.
-    pub fn new(stack: &Stack, coatings: &[Coating], top: f64) -> Option<Self> {
+    /// On a metal whose top is at `top`. `None` if it would change nothing. It is lumped up to the `thinnest`.
+    pub fn new(stack: &Stack, coatings: &[Coating], top: f64, thinnest: f64) -> Option<Self> {
         let floor = coatings.last()?.heights[1];
         let thickness = floor - coatings[0].heights[0];
         let heights = [floor, top + thickness];
@@ -80,6 +82,10 @@ impl Cap {
             side_thickness,
             crossings,
             rings: coatings.iter().find_map(|own| own.rings.clone()),
+            is_lumped: thickness.max(side_thickness) < thinnest
+                && floor < top
+                && side_thickness > 0.0
+                && coatings.iter().all(|own| own.rings.is_none()),
         })
     }
 
@@ -182,10 +188,19 @@ impl Conductors<'_> {
                     let top = metal.model.heights[1];
                     let walls =
                         self.z_profiles.segments(cap.heights).map(|own| self.z_profiles.all[own]);
-                    let geometry = corner_elastances(
-                        &Vec::from_iter(walls.map(|own| [own.low - top, own.high - top])),
-                        [width, reach],
-                    );
+                    let geometry = match cap.is_lumped {
+                        true => {
+                            let all = corner_elastances(
+                                &[cap.heights.map(|own| own - top)],
+                                [width, reach],
+                            );
+                            RealMatrix::from_fn(2, 2, |i, j| all[(2 * i, 2 * j)])
+                        }
+                        false => corner_elastances(
+                            &Vec::from_iter(walls.map(|own| [own.low - top, own.high - top])),
+                            [width, reach],
+                        ),
+                    };
                     self.add_reactance(geometry, Storage::Cap(cap.crossings[1].clone()))
                 });
                 let neighbours =
@@ -193,7 +208,11 @@ impl Conductors<'_> {
                 let [halfway, outside] =
                     [0.5, 1.0].map(|own| offset(*line, neighbours, own * width));
                 let mut cells = Vec::new();
-                for z_profile in self.z_profiles.segments(cap.heights) {
+                for z_profile in self.z_profiles.segments(if cap.is_lumped {
+                    metal.model.heights
+                } else {
+                    cap.heights
+                }) {
                     let is_beside =
                         |own: &&usize| self.elements[**own].cell.z_profile as usize == z_profile;
                     let inner = *wall.iter().find(is_beside).unwrap_or(&wall[wall.len() - 1]);
@@ -207,8 +226,10 @@ impl Conductors<'_> {
                     direction(*line),
                     Vector::new(length(halfway), width),
                 );
-                cells.push([wall[wall.len() - 1], self.elements.len()]);
-                self.elements.push(Element::perfect(Cell { z_profile: sheet, ..rim }));
+                if !cap.is_lumped {
+                    cells.push([wall[wall.len() - 1], self.elements.len()]);
+                    self.elements.push(Element::perfect(Cell { z_profile: sheet, ..rim }));
+                }
                 self.add_tubes(
                     Tubes { shape, cells, strip: (0..STRIP_POINTS).map(on_strip).collect() },
                     length(halfway),

@@ -137,7 +137,8 @@ impl ConductorModels {
             wires: vec![],
             surfaces: vec![SurfaceImpedance::Perfect],
         };
-        (0..circuit.metals.len()).for_each(|metal| models.add_metal(circuit, metal, top_frequency));
+        (0..circuit.metals.len())
+            .for_each(|metal| models.add_metal(circuit, metal, top_frequency, policy));
         for (metal, face) in sheets.iter().enumerate() {
             face.iter().for_each(|&face| models.make_sheet(metal, face));
         }
@@ -290,7 +291,7 @@ impl ConductorModels {
         cores.into_iter().map(|(metal, surface)| (metal, self.shared_surface(surface))).collect()
     }
 
-    fn add_metal(&mut self, circuit: &Circuit, index: usize, top_frequency: f64) {
+    fn add_metal(&mut self, circuit: &Circuit, index: usize, top_frequency: f64, policy: Policy) {
         use SurfaceImpedance::*;
         let metal = &circuit.metals[index];
         let [bottom, top] = metal.heights;
@@ -327,6 +328,9 @@ impl ConductorModels {
         };
         let [bottom_surface, top_surface, mutual_surface, wall_surface] =
             surfaces.map(|surface| self.add_surface(surface));
+        // A lumped cap needs a wall of one z-segment.
+        let lumped = policy.lumped_cap * narrowest.min(2.0 * below.min(room));
+        let lumped = if thickness < 2.0 * lumped { lumped } else { 0.0 };
         self.metals.push(MetalModel {
             heights: [bottom, if is_thick || is_plane { top } else { bottom }],
             is_plane,
@@ -344,7 +348,7 @@ impl ConductorModels {
             mutual_surface,
             wall_surface,
             is_coated: !metal.coatings.is_empty(),
-            cap: Cap::new(&circuit.stack, &metal.coatings, top)
+            cap: Cap::new(&circuit.stack, &metal.coatings, top, lumped)
                 .filter(|_| is_thick && !metal.rings.is_empty()),
         });
     }

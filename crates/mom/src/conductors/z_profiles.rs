@@ -62,13 +62,16 @@ impl ZProfiles {
         // A z-segment may span several coatings, which costs no unknowns for the faces between them.
         let is_inner = |face: f64| {
             let slack = circuit.stack.coincident();
-            drawn.iter().filter_map(|own| Some((own.heights, own.cap.as_ref()?.heights))).any(
-                |([bottom, top], [floor, roof])| {
+            drawn.iter().filter_map(|own| Some((own.heights, own.cap.as_ref()?))).any(
+                |([bottom, top], cap)| {
+                    let (roof, floor) =
+                        (cap.heights[1], if cap.is_lumped { bottom } else { cap.heights[0] });
                     (bottom..roof).contains(&face)
                         && [bottom, top, floor, roof].iter().all(|own| (own - face).abs() > slack)
                 },
             )
         };
+        let is_lumped = |model: &MetalModel| model.cap.as_ref().is_some_and(|own| own.is_lumped);
         let (faces, mut coated) =
             (Vec::from_iter(circuit.stack.faces().filter(|&own| !is_inner(own))), Vec::new());
         for layer in faces.windows(2) {
@@ -82,7 +85,7 @@ impl ZProfiles {
                 let [bottom, top] = model.heights;
                 let count = (((top - bottom) / longest).ceil() as usize)
                     .max(wall_segments(model, policy))
-                    .clamp(1, MOST_SEGMENTS);
+                    .clamp(1, if is_lumped(model) { 1 } else { MOST_SEGMENTS });
                 coated.push((bottom, count));
                 let nominal = |own: usize| bottom + (top - bottom) * wall_cut(own, count);
                 let leeway = |own: usize| {
@@ -101,7 +104,7 @@ impl ZProfiles {
                 wires::cuts(circuit, &models.wires, [low, layer[1]], [policy.wire_growth, longest]);
             if walls.is_none()
                 && !models.vias.iter().any(|via| holds(via.heights))
-                && !caps.iter().any(|own| own.has_sides() && holds(own.heights))
+                && !caps.iter().any(|own| own.has_sides() && !own.is_lumped && holds(own.heights))
             {
                 all.extend(of_wires.windows(2).map(|ends| ZProfile::segment([ends[0], ends[1]])));
                 continue;

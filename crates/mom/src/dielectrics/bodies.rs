@@ -25,7 +25,7 @@ const LEAST_ECHO: f64 = 0.1;
 /// A prism ends this fraction of its body short of a plane with openings, so that it needs no foot there.
 const OVER_OPENINGS: f64 = 1e-4;
 /// Prisms are so many times longer, in wavelengths, than a metal's cells: in air, and where they or a box can resonate.
-const LONGER: [f64; 2] = [3.0, 2.0];
+const LONGER: [f64; 2] = [4.0, 2.0];
 /// As a fraction of the layout.
 const ROUNDING: f64 = 1e-7;
 
@@ -46,6 +46,8 @@ pub struct Body {
     pub runs: Vec<(Dielectric, [f64; 2])>,
     /// Whether its bottom and its top lie on an endless conductor.
     pub is_grounded: [bool; 2],
+    /// It is a thin board with air on both sides, and no conductor lies above or below it.
+    pub is_level: bool,
     /// It is whole within this box, and fades over this distance from there.
     fade: Option<(Rect, f64)>,
     /// The feeds whose planes it is cut off at.
@@ -67,6 +69,7 @@ impl Body {
             sign: 1.0,
             runs: slabs(media, drawn.heights).concat(),
             is_grounded: drawn.heights.map(|own| is_endless(media, own)),
+            is_level: false,
             fade: None,
             planes: Vec::new(),
         }
@@ -353,6 +356,16 @@ pub fn all(
             ],
             None => vec![(region, false)],
         };
+        let is_air = |own: &(Dielectric, [f64; 2])| {
+            own.0 == Dielectric::AIR
+                || own.1[0] > bottom - TOUCHING * thickness && own.1[1] < top + TOUCHING * thickness
+        };
+        let is_level = !is_brick
+            && circuit.wires.is_empty()
+            && circuit.walls.is_none()
+            && stack.endless().next().is_none()
+            && stack.runs().iter().all(is_air)
+            && touching().count() == metals.len();
         let can_resonate = !is_filled || circuit.walls.is_some();
         let longest = LONGER[usize::from(can_resonate)] * wavelength
             / if is_filled { 1.0 } else { densest.sqrt() }
@@ -367,6 +380,7 @@ pub fn all(
                 layer: MetalLayer { rings, volume, edge_scale: largest_cell, ..layer.clone() },
                 sign: if is_filled { -1.0 } else { 1.0 },
                 runs: runs.clone(),
+                is_level,
                 is_grounded: whole.map(|own| is_endless(stack, own) && !is_opened(own)),
                 fade,
                 planes: planes.clone(),

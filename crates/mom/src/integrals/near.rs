@@ -86,7 +86,7 @@ impl Class {
 
         let surface = match a.z_profile == b.z_profile {
             _ if (a.center, a.size) != (b.center, b.size) => None,
-            true => (test.surface == source.surface).then_some(test.surface),
+            true => std::ptr::eq(test, source).then_some(test.surface),
             false => {
                 Some(test.mutual_surface).filter(|&own| own != 0 && own == source.mutual_surface)
             }

@@ -231,7 +231,15 @@ impl CrossSection {
         let own = self.columns.len();
         self.columns.push(Element::perfect(cell));
         self.crossings.push(Vec::new());
-        self.bands.push(own..own + 1);
+        // Sheets side by side are one band, which a few filaments stand for from afar.
+        let goes_on = own > self.exits.len().max(1)
+            && cell.is_wall == 0
+            && self.columns[own - 1].cell.z_profile == cell.z_profile
+            && (self.span(own)[0] - self.span(own - 1)[1]).abs() < 1e-6 * cell.size.y;
+        match self.bands.last_mut().filter(|_| goes_on) {
+            Some(band) => band.end += 1,
+            None => self.bands.push(own..own + 1),
+        }
         own
     }
 

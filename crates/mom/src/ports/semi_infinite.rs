@@ -183,7 +183,7 @@ fn filaments(
     let fewest = if band.start < section.exits.len() {
         2 - section.columns[band.start].cell.is_wall as usize
     } else {
-        1
+        band.len().min(2)
     };
     let span = [columns[0][0], columns[columns.len() - 1][1]];
     let width = span[1] - span[0];
