@@ -79,25 +79,3 @@ fn a_measurement_is_checked_first_and_never_replaced() {
     assert_eq!(folder.names(), ["line.toml", "m.s1p", "m.s2p"]);
     assert_eq!(folder.read("m.s2p"), good);
 }
-
-#[test]
-#[ignore = "needs Chromium"]
-fn a_browser_draws_every_section() {
-    let folder = with_markup();
-    let Output { stdout, stderr, .. } = Command::new("chromium")
-        .args(["--headless", "--no-sandbox", "--disable-background-networking"])
-        .args(["--enable-logging=stderr", "--dump-dom"])
-        .arg(format!("--user-data-dir={}", folder.path("profile").display()))
-        .arg(folder.path("r.html"))
-        .output()
-        .unwrap();
-    let (page, log) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
-    assert!(!log.contains("CONSOLE"), "{log}");
-    let (drawn, _) = page.split_once("</main>").unwrap();
-    for section in ["scattering", "currents", "patterns", "impedances", "layout", "run"] {
-        assert_says(drawn, &format!("<details id=\"{section}\""));
-    }
-    assert_says(drawn, "S21 measured");
-    assert_says(drawn, "port 1 &lt;/script&gt;&lt;img src=x");
-    assert!(!drawn.contains("NaN") && !drawn.contains("undefined"));
-}

@@ -1,134 +1,194 @@
-// Line charts and the Smith chart. A series is { name, colour, isMeasured, x, y }.
+// Line charts, which uPlot draws.
 
-const CHART = { width: 440, height: 320, left: 52, right: 426, top: 10, bottom: 278 };
+/** A drag shorter than this along an axis leaves that axis as it is. */
+const SELECT_PIXELS = 16;
+const HIT_PIXELS = 6;
+/** Where a band's edge of −∞ dB is drawn. */
+const BOTTOMLESS = -1000;
+/** Tells `uPlot.join` to widen a gap over the other series' points. */
+const NULL_EXPAND = 2;
 
-/** An axis from about `low` to `high`, with round ticks. `share` places a value from 0 to 1. */
-function linearAxis(low, high, isExact, step) {
-  if (!(high - low > 1e-5 * Math.abs(high))) {
-    const [middle, half] = isNumber(high) ? [high, Math.abs(high) / 100 || 1] : [0, 1];
-    [low, high] = [middle - half, middle + half];
-  }
-  const decade = 10 ** Math.floor(Math.log10((high - low) / 7));
-  step ??= decade * [1, 2, 5, 10].find(times => (high - low) / (times * decade) <= 7);
-  if (!isExact) [low, high] = [Math.floor(low / step + 1e-6) * step, Math.ceil(high / step - 1e-6) * step];
-  const ticks = [];
-  for (let index = Math.ceil(low / step - 1e-6); index <= high / step + 1e-6; index++) ticks.push(index * step);
-  return { ticks, share: value => (value - low) / (high - low) };
+/** Up to a few times the usual size, so that a pole does not flatten everything else. */
+const usualRange = (times, below = times) => lists => {
+  const usual = quantile(lists.flat().map(Math.abs), 0.8) || 1;
+  return [-below * usual, times * usual];
+};
+
+/** Shows peaks in full, and cuts off spikes of a row or two. */
+function withoutSpikes(lists) {
+  const smooth = lists.flatMap(own => own.map((_, index) => quantile(own.slice(Math.max(index - 2, 0), index + 3), 0.5)));
+  const [low, high] = [least(smooth), most(smooth)];
+  const spare = 2 * Math.max(high - low, Math.abs(high));
+  return [low - spare, high + spare];
 }
 
-/** Logarithmic where most rows would crowd into the first tenth of a linear one. */
-function frequencyAxis(rows) {
-  const [first, last] = [rows.find(row => row > 0), rows.at(-1)];
-  if (rows.length < 5 || last < 99 * first || rows[rows.length >> 1] > 0.11 * last) {
-    const [size, unit] = prefixed(last, "Hz");
-    return { ...linearAxis(rows[0], last, true), unit, tick: value => number(value / size, 8) };
+/** A table for uPlot, with a `null` in each hole and at each wrap. */
+function plotted(one, axis) {
+  const points = one.x.flatMap((at, index) => {
+    const [place, value] = [axis.place(at), one.y[index]];
+    const values = one.isBand ? value.map(edge => Math.max(edge, BOTTOMLESS)) : [value];
+    const point = [place, ...values.map(own => (isNumber(own) ? own : null))];
+    const isBroken = one.holes?.has(index) || (isJoined(one, index) && Math.abs(value - one.y[index - 1]) > one.period / 2);
+    return isBroken ? [[(place + axis.place(one.x[index - 1])) / 2, ...values.map(() => null)], point] : [point];
+  }).filter(([place]) => isNumber(place));
+  return (one.isBand ? [0, 1, 2] : [0, 1]).map(column => points.map(point => point[column]));
+}
+
+/** The powers of ten of about `count` round values. uPlot's own are not round once it is zoomed. */
+function logTicks(low, high, count) {
+  const multiples = (from, to, step) =>
+    Array.from({ length: Math.ceil((to - from) / step) + 2 }, (_, index) => step * (Math.floor(from / step) + index));
+  const perDecade = count / (high - low);
+  const digits = perDecade < 2 ? [1] : perDecade < 3 ? [1, 3] : [1, 2, 5];
+  const rough = 1.3 * (10 ** high - 10 ** low) / count;
+  const step = [1, 2, 5, 10].map(times => times * 10 ** Math.floor(Math.log10(rough))).find(own => own >= rough);
+  const values = high - low < 0.8 ? multiples(10 ** low, 10 ** high, step)
+    : multiples(low, high, Math.ceil(1 / perDecade)).flatMap(power => digits.map(digit => digit * 10 ** power));
+  return values.map(Math.log10).filter(tick => low <= tick && tick <= high);
+}
+
+function chartOptions(axis, series, step, draw) {
+  const look = { font: FONT, stroke: () => ink("muted"), ticks: { show: false }, grid: { stroke: () => ink("rule"), width: 1 } };
+  const room = texts => 8 * most([3, ...texts.map(text => text.length)]);
+  const across = {
+    ...look, size: 26, label: axis.label, labelFont: FONT, labelSize: 20,
+    space: (_, __, low, high) => 60 + 8 * Math.max(0, Math.log10(Math.abs(high) / (high - low))),
+    values: (_, ticks) => ticks.map(tick => (axis.isLog ? axis.read(10 ** tick) : number(tick, 12))),
+    ...(axis.isLog && { splits: (plot, _, low, high) => logTicks(low, high, plot.width / 90) }),
+  };
+  const up = {
+    ...look, size: (_, texts) => room(texts ?? []) + 10, values: (_, ticks) => ticks.map(tick => number(tick, 9)),
+    ...(step && { incrs: [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, step, 2 * step] }),
+  };
+  // uPlot draws across a gap and then clips, which would leave slivers of a steep line.
+  const gaps = (...given) => given.at(-1).map(([from, to]) => [from - devicePixelRatio, to + devicePixelRatio]);
+  const [lines, bands] = [[{}], []];
+  for (const one of series) {
+    const common = { points: { show: false }, pxAlign: 0, stroke: () => ink(one.colour), gaps };
+    if (one.isBand) {
+      bands.push({ series: [lines.length + 1, lines.length], fill: () => `${ink(one.colour)}40` });
+      lines.push({ ...common, width: 0 }, { ...common, width: 0 });
+    } else lines.push({ ...common, width: widthOf(one), dash: one.dash.map(length => length * devicePixelRatio) });
   }
-  const powers = linearAxis(Math.log10(first), Math.log10(last), true, Math.ceil(Math.log10(last / first) / 6));
+  // The page has its own gestures, since uPlot's are for the mouse alone.
+  const bind = Object.fromEntries(["mousedown", "mousemove", "mouseenter", "mouseleave", "dblclick"].map(name => [name, () => null]));
   return {
-    ticks: powers.ticks.map(power => 10 ** power),
-    share: value => powers.share(Math.log10(value)),
-    unit: "frequency",
-    tick: value => quantity(value, "Hz"),
+    width: 300, height: 200, padding: [20, 22, 0, 0], series: lines, bands, axes: [across, up], legend: { show: false },
+    scales: { x: { time: false, range: () => [...axis.view] }, y: { auto: false } },
+    cursor: { bind, y: false, points: { show: false }, drag: { setScale: false, click: () => {} } },
+    hooks: { draw: [draw] },
   };
 }
 
-/** A path through `points`, lifted at every `null`. A lone point shows as a dot. */
-function trace(points, { colour, isMeasured }) {
-  const steps = points.map((point, index) => {
-    const place = point?.map(part => part.toFixed(2));
-    return !point ? "" : points[index - 1] ? `L${place}` : `M${place}h0`;
-  });
-  const style = points.length === 1 ? "stroke-width: 7" : isMeasured && "stroke-dasharray: 3 4";
-  return svg("path", { class: "trace", d: steps.join(""), stroke: colour, style });
-}
+/**
+ * `limits` bounds the scale, given each series' values in view. With `fixed`, the scale is that range, with
+ * ticks `step` apart. `annotate(pen, place)` draws more.
+ */
+function lineChart(title, axis, series, { limits = () => [-Infinity, Infinity], fixed, step, annotate } = {}) {
+  let plot = null;
+  let chosen = null;
+  const automatic = () => {
+    const inView = one => [...one.y.filter((_, index) => axis.shows(one.x[index])), ...axis.view.map(end => valueAt(one, axis.valueOf(end)))];
+    const lists = series.map(one => inView(one).map(value => (one.isBand ? value?.[1] : value)).filter(isNumber)).filter(own => own.length);
+    if (!lists.length) return [0, 1];
+    const [low, high] = [least, most].map(end => clamped(end(lists.map(end)), ...limits(lists)));
+    // The data has six figures, so less than that is noise.
+    const spare = Math.max(0.05 * (high - low), 1e-4 * Math.abs(high)) || 1;
+    return [low - spare, high + spare];
+  };
+  const corner = () => [plot.bbox.left, plot.bbox.top].map(pixels => pixels / devicePixelRatio);
+  const place = (at, value) => [plot.valToPos(axis.place(at), "x", true), plot.valToPos(value, "y", true)].map(pixels => pixels / devicePixelRatio);
+  const inside = pixels => pixels.map((part, own) => clamped(part - corner()[own], 0, [plot.bbox.width, plot.bbox.height][own] / devicePixelRatio));
+  const placeAt = pixels => plot.posToVal(inside(pixels)[0], "x");
 
-function nearest(values, distance) {
-  return values.reduce((best, value, index) => (distance(value) < distance(values[best]) ? index : best), 0);
-}
-
-const reading = (series, text) => html("span", { style: `color: ${series.colour}` }, `${series.name}: ${text}`);
-
-/** The scale stays within `range`, or spans it if it has a `step`. A change beyond `jump` breaks a line. */
-function lineChart(title, across, series, { range = [-Infinity, Infinity], jump = Infinity, step } = {}) {
-  const { width, height, left, right, top, bottom } = CHART;
-  const values = series.flatMap(one => one.y.filter(isNumber));
-  const ends = step ? range : [least(values), most(values)].map(value => clamped(value, ...range));
-  const up = linearAxis(...ends, false, step);
-  const x = value => left + (right - left) * across.share(value);
-  const y = value => bottom - (bottom - top) * clamped(up.share(value), -10, 10);
-  const line = one => {
-    const points = one.x.flatMap((at, index) => {
-      const point = isNumber(one.y[index]) && isNumber(x(at)) ? [x(at), y(one.y[index])] : null;
-      return Math.abs(one.y[index] - one.y[index - 1]) > jump ? [null, point] : [point];
+  const overlay = () => {
+    const [pen, [left, top]] = [plot.ctx, corner()];
+    const [width, height] = [plot.bbox.width, plot.bbox.height].map(pixels => pixels / devicePixelRatio);
+    pen.save();
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.beginPath();
+    pen.rect(left, top, width, height);
+    stroke(pen, { colour: "frame" });
+    const markers = axis.markers.filter(marker => axis.shows(marker.at));
+    markers.forEach(({ number, at }) => write(pen, `M${number}`, [place(at, 0)[0], top - 9], "center", "ink"));
+    pen.clip();
+    series.forEach(one => dotted(one, index => place(one.x[index], one.y[index])).forEach(point => drawDot(pen, one, point)));
+    annotate?.(pen, place);
+    for (const { at } of markers) {
+      line(pen, [top, top + height].map(y => [place(at, 0)[0], y]), { colour: "muted" });
+      for (const one of series) if (isNumber(valueAt(one, at))) circle(pen, place(at, valueAt(one, at)), 4, "card", one.colour);
+    }
+    pen.restore();
+  };
+  const follow = () => {
+    const isShown = axis.cursor !== null && axis.shows(axis.cursor);
+    plot?.setCursor({ left: isShown ? plot.valToPos(axis.place(axis.cursor), "x") : -10, top: 0 });
+  };
+  const draw = () => {
+    if (!plot) {
+      const tables = series.length ? series.map(one => plotted(one, axis)) : [[axis.whole]];
+      plot = new uPlot(chartOptions(axis, series, step, overlay), uPlot.join(tables, tables.map(own => own.map(() => NULL_EXPAND))), view);
+    }
+    const [min, max] = chosen ?? fixed ?? automatic();
+    plot.batch(() => {
+      plot.setSize({ width: view.clientWidth, height: plotHeight(view.clientWidth) });
+      plot.setScale("x", { min: axis.view[0], max: axis.view[1] });
+      plot.setScale("y", { min, max });
     });
-    return trace(points, one);
+    view.setAttribute("aria-label", `${title}, from ${axis.view.map(end => axis.read(axis.valueOf(end))).join(" to ")}`);
+    follow();
   };
-  const cursor = svg("path", { class: "frame" });
-  const readout = html("div", { class: "readout" });
-  const follow = event => {
-    if (!series.length) return;
-    const [place] = pointer(event, plot, width);
-    const at = series[0].x[nearest(series[0].x, value => Math.abs(x(value) - place))];
-    cursor.setAttribute("d", isNumber(x(at)) ? `M${x(at)} ${top}V${bottom}` : "");
-    const covering = series.filter(one => x(one.x[0]) < x(at) + 1 && x(at) - 1 < x(one.x.at(-1)));
-    const readings = covering.map(one => reading(one, number(one.y[nearest(one.x, own => Math.abs(own - at))])));
-    refill(readout, html("span", {}, across.read?.(at) ?? quantity(at, "Hz", 8)), readings);
+  const view = live("plot", { axis, draw, follow, close: () => plot?.destroy() });
+
+  const select = (from, to, isDone) => {
+    const [[x0, y0], [x1, y1]] = [inside(from), inside(to)];
+    const [isAcross, isUp] = [x1 - x0, y1 - y0].map(length => Math.abs(length) > SELECT_PIXELS);
+    const [left, right] = isAcross ? [Math.min(x0, x1), Math.max(x0, x1)] : [0, plot.over.clientWidth];
+    const [top, bottom] = isUp ? [Math.min(y0, y1), Math.max(y0, y1)] : [0, plot.over.clientHeight];
+    plot.setSelect({ left, top, width: !isDone && (isAcross || isUp) ? right - left : 0, height: bottom - top }, false);
+    if (!isDone) return;
+    if (isUp) chosen = [bottom, top].map(y => plot.posToVal(y, "y"));
+    axis.show(isAcross ? [left, right].map(x => plot.posToVal(x, "x")) : axis.view);
   };
-  const area = [left, top, right - left, bottom - top];
-  const box = { x: area[0], y: area[1], width: area[2], height: area[3] };
-  const plot = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title, pointermove: follow },
-    across.ticks.map(tick => [
-      svg("path", { class: "grid", d: `M${x(tick)} ${top}V${bottom}` }),
-      label(x(tick), bottom + 13, "middle", across.tick(tick)),
-    ]),
-    up.ticks.map(tick => [
-      svg("path", { class: "grid", d: `M${left} ${y(tick)}H${right}` }),
-      label(left - 6, y(tick), "end", number(tick, 7)),
-    ]),
-    label((left + right) / 2, bottom + 32, "middle", across.unit),
-    svg("rect", { class: "frame", ...box }),
-    svg("svg", { ...box, viewBox: area.join(" ") }, series.map(line)),
-    cursor);
-  refill(readout, series.map(one => html("span", { style: `color: ${one.colour}` }, `${one.isMeasured ? "┄" : "━"} ${one.name}`)));
-  return figure(title, plot, readout);
+  return plotFigure(title, view, {
+    axis,
+    select,
+    point: pixels => axis.point(pixels && axis.rowAt(placeAt(pixels))),
+    tap: pixels => axis.mark(axis.rowAt(placeAt(pixels)), at => Math.abs(place(at, 0)[0] - pixels[0]) < HIT_PIXELS),
+    keyPlace: () => place(axis.focus, 0),
+    zoom: (factor, pixels) => axis.zoom(factor, placeAt(pixels)),
+    pan: ([x, y]) => {
+      chosen &&= chosen.map(end => end + plot.posToVal(0, "y") - plot.posToVal(y, "y"));
+      axis.show(axis.view.map(end => end + plot.posToVal(0, "x") - plot.posToVal(x, "x")));
+    },
+    reset: () => ((chosen = null), axis.show(axis.whole)),
+    isZoomed: () => axis.isZoomed || chosen !== null,
+  }, { rows: () => seriesTable(title, axis, series), below: readout(axis, series) });
 }
 
-/** Here each `y` is a complex reflection, and `ohms` the impedance that goes with it. */
-function smithChart(series) {
-  const { width, height } = CHART;
-  const radius = height / 2 - 18;
-  const place = ([re, im]) => [width / 2 + radius * re, height / 2 - radius * im];
-  const reflection = (r, x) => [r * r - 1 + x * x, 2 * x].map(part => part / ((r + 1) ** 2 + x * x));
-  const circle = (r, kind) =>
-    svg("circle", { class: kind, cx: place([r / (r + 1), 0])[0], cy: height / 2, r: radius / (r + 1) });
-  const marks = [0.2, 0.5, 1, 2, 5];
-  const arc = x => {
-    const [rim, size] = [reflection(0, x), radius / Math.abs(x)];
-    return [
-      svg("path", { class: "grid", d: `M${place([1, 0])}A${size} ${size} 0 0 ${x > 0 ? 1 : 0} ${place(rim)}` }),
-      label(...place(rim.map(part => 1.09 * part)), "middle", `${number(x)}j`),
-    ];
+/**
+ * Buttons that choose among `curves`, each { name, isOn }, and `more`, each [name, which curves]. `show` gets
+ * those that are on. A curve takes the first free style, so that few are alike however many there are.
+ */
+function curveChooser(curves, show, more = []) {
+  const styles = new Map();
+  const update = () => {
+    curves.filter(curve => !curve.isOn).forEach(curve => styles.delete(curve));
+    const taken = new Set(styles.values());
+    let free = 0;
+    for (const curve of curves.filter(own => own.isOn && !styles.has(own))) {
+      while (taken.has(free)) free++;
+      styles.set(curve, free++);
+    }
+    curves.forEach((curve, index) => {
+      setPressed(buttons[index], curve.isOn);
+      buttons[index].style.setProperty("--colour", curve.isOn ? `var(--${styleOf(styles.get(curve)).colour})` : "");
+    });
+    show(curves.filter(curve => curve.isOn).map(curve => ({ ...curve, style: styleOf(styles.get(curve)) })));
   };
-  const dot = svg("circle", { r: 0 });
-  const readout = html("div", { class: "readout" });
-  const points = series.flatMap(one => one.y.map((value, index) => ({ one, index, at: place(value) })));
-  const follow = event => {
-    if (!points.length) return;
-    const [x, y] = pointer(event, plot, width);
-    const { one, index, at } = points[nearest(points, point => Math.hypot(point.at[0] - x, point.at[1] - y))];
-    const [r, reactance] = one.ohms[index];
-    filled(dot, { cx: at[0], cy: at[1], r: 4, fill: one.colour }, []);
-    const ohms = `${number(r)} ${reactance < 0 ? "−" : "+"} ${number(Math.abs(reactance))}j Ω`;
-    refill(readout, html("span", {}, quantity(one.x[index], "Hz", 8)), reading(one, ohms));
-  };
-  const start = one => svg("circle", { cx: place(one.y[0])[0], cy: place(one.y[0])[1], r: 3, fill: "white", stroke: one.colour });
-  const plot = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Smith chart", pointermove: follow },
-    svg("path", { class: "grid", d: `M${place([-1, 0])}L${place([1, 0])}` }),
-    marks.map(mark => [circle(mark, "grid"), arc(mark), arc(-mark)]),
-    marks.map(mark => label(place(reflection(mark, 0))[0] + 2, height / 2 + 8, "start", number(mark))),
-    circle(0, "frame"),
-    series.map(one => [trace(one.y.map(place), one), start(one)]),
-    dot);
-  refill(readout, "A ring marks the lowest frequency.");
-  return figure("Reflections", plot, readout);
+  const buttons = curves.map(curve => button(curve.name, () => ((curve.isOn = !curve.isOn), update())));
+  const choose = isChosen => () => (curves.forEach(curve => (curve.isOn = isChosen(curve))), update());
+  update();
+  return html("div", { class: "controls" }, toolbar("Curves", buttons),
+    html("div", { class: "tools" }, more.map(([name, isChosen]) => button(name, choose(isChosen)))));
 }

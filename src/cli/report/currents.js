@@ -1,10 +1,11 @@
-// The surface current on one metal, or the field in a plane's openings, seen from above.
+// The surface current on the metals, and the field in planes' openings, seen from above.
 
-const MAP = { width: 560, height: 440, room: 470, margin: 12 };
 /** Edge cells are narrow and carry far more, so the scale ends where this share of the area lies above it. */
 const BRIGHTEST_AREA = 0.01;
 const CURRENT_DECIBELS = 40;
 const ARROW_PITCH = 20;
+/** Cells are filled in this many colours, a path for each, so that a large mesh stays quick to zoom. */
+const SHADES = 128;
 
 function areaOf(corners) {
   const cross = ([x, y], index) => x * corners.at(index - 1)[1] - y * corners.at(index - 1)[0];
@@ -35,19 +36,25 @@ function strongestPhase(cells) {
   return Math.round(degrees(-Math.atan2(im, re) / 2) + 360) % 360;
 }
 
-/** The points of a regular grid that lie on the metal, each with its cell. */
-function arrowSites(cells) {
-  return cells.flatMap(cell => {
-    const spans = [0, 1].map(axis => cell.corners.map(corner => corner[axis] / ARROW_PITCH));
-    const sites = [];
-    for (let i = Math.ceil(least(spans[0])); i < most(spans[0]); i++) {
-      for (let j = Math.ceil(least(spans[1])); j < most(spans[1]); j++) sites.push([i * ARROW_PITCH, j * ARROW_PITCH]);
+/** The points of a grid on the screen that lie on metal, each with the last of `cells` there. */
+function arrowSites(cells, plane) {
+  const sites = new Map();
+  for (const cell of cells) {
+    const corners = cell.corners.map(corner => plane.place(corner).map(pixels => pixels / ARROW_PITCH));
+    const [across, down] = [0, 1].map(axis => {
+      const parts = corners.map(corner => corner[axis]);
+      return [Math.ceil(Math.max(least(parts), 0)), Math.min(most(parts), 2 * plane.middle[axis] / ARROW_PITCH)];
+    });
+    for (let i = across[0]; i < across[1]; i++) {
+      for (let j = down[0]; j < down[1]; j++) {
+        if (isInside([i, j], corners)) sites.set(`${i} ${j}`, { site: [i * ARROW_PITCH, j * ARROW_PITCH], cell });
+      }
     }
-    return sites.filter(site => isInside(site, cell.corners)).map(site => ({ site, cell }));
-  });
+  }
+  return [...sites.values()];
 }
 
-function drawArrow(pen, { site: [x, y], cell: { current: [a, b, c, d], size } }, phase, share) {
+function drawArrow(pen, { site: [x, y], cell: { current: [a, b, c, d], size, share } }, phase) {
   const [cos, sin] = [Math.cos(phase), Math.sin(phase)];
   const [u, v] = [a * cos - b * sin, d * sin - c * cos].map(part => 0.42 * ARROW_PITCH * part / size);
   pen.strokeStyle = share > 0.7 ? "#000000b0" : "#ffffffc0";
@@ -56,62 +63,104 @@ function drawArrow(pen, { site: [x, y], cell: { current: [a, b, c, d], size } },
     m${-0.6 * u - 0.35 * v} ${-0.6 * v + 0.35 * u}L${x + u} ${y + v}l${-0.6 * u + 0.35 * v} ${-0.6 * v - 0.35 * u}`));
 }
 
-/** `currents` are by metal and cell. All metals share one scale. */
-function currentMap(metals, currents, unit) {
-  const { width, height, room, margin } = MAP;
+/** A scale for each unit among `sheets`: currents share one, and fields another. */
+function colourScales(sheets, isLinear) {
+  return [...new Set(sheets.map(sheet => sheet.unit))].map(unit => {
+    const own = sheets.filter(sheet => sheet.unit === unit);
+    const top = most(own.map(sheet => scaleTop(sheet.cells)));
+    const peak = most(own.flatMap(sheet => sheet.cells.map(cell => cell.size)));
+    const [multiple, name] = prefixed(top, unit);
+    const isClipped = peak > top;
+    const tick = share => number(top / multiple * (isLinear ? share : 10 ** (CURRENT_DECIBELS * (share - 1) / 20)), 2);
+    return {
+      unit,
+      isClipped,
+      share: size => clamped(isLinear ? size / top : 1 + decibels(size / top) / CURRENT_DECIBELS, 0, 1),
+      ticks: [...[0, 0.25, 0.5, 0.75].map(tick), `${isClipped ? "≥ " : ""}${tick(1)}`],
+      caption: `${unit === "A/m" ? "Current" : "Field"} in ${name}${isClipped ? ", clipped: the peak is" : ", up to"} ${quantity(peak, unit, 3)}`,
+    };
+  });
+}
+
+/** Gives each cell its `share` of the scale, and returns pairs of a colour and a path. */
+function shaded(sheet, scale) {
+  const paths = new Map();
+  for (const cell of sheet.cells) {
+    cell.share = Math.round(SHADES * scale.share(cell.size)) / SHADES;
+    if (!paths.has(cell.share)) paths.set(cell.share, new Path2D());
+    const path = paths.get(cell.share);
+    path.moveTo(...cell.corners.at(-1));
+    cell.corners.forEach(corner => path.lineTo(...corner));
+  }
+  return [...paths].map(([share, path]) => [heat(share), path]);
+}
+
+/** `currents` are by metal and cell, from the bottom up. `kept` outlives the map: { hidden, isLinear }. */
+function currentMap(metals, currents, unit, kept) {
   const corners = metals.flatMap(metal => metal.cells.flat());
+  if (!corners.length) return null;
   const [low, high] = [least, most].map(end => [0, 1].map(axis => end(corners.map(corner => corner[axis]))));
   const middle = [0, 1].map(axis => (low[axis] + high[axis]) / 2);
-  const scale = Math.min((room - 2 * margin) / (high[0] - low[0]), (height - 2 * margin) / (high[1] - low[1]));
-  const place = ([x, y]) => [room / 2 + scale * (x - middle[0]), height / 2 - scale * (y - middle[1])];
+  const inFile = point => point.map((part, axis) => part + middle[axis]);
   const sheets = metals.map((metal, index) => ({
     ...metal,
+    index,
     cells: metal.cells.map((outline, cell) => {
-      const [corners, current] = [outline.map(place), currents[index][cell]];
-      return { corners, current, area: areaOf(corners), size: Math.hypot(...current) };
+      const corners = outline.map(([x, y]) => [x - middle[0], y - middle[1]]);
+      const current = currents[index][cell].map(part => part * metal.scale);
+      return { metal, corners, current, area: areaOf(corners), size: Math.hypot(...current) };
     }),
-  })).filter(sheet => sheet.cells.length).reverse();
-  if (!sheets.length) return "";
-  const top = most(sheets.map(sheet => scaleTop(sheet.cells)));
-  const [element, pen] = canvas(width, height, "Surface current");
-  const shown = { phase: strongestPhase(sheets.flatMap(sheet => sheet.cells)) };
-  const share = size => (shown.isLinear ? size / top : 1 + 20 * Math.log10(size / top) / CURRENT_DECIBELS);
-  const readout = html("div", { class: "readout" });
+  })).filter(sheet => sheet.cells.length);
+  let phase = strongestPhase(sheets.at(-1).cells);
+  let cells, scales, paths;
+  const [canvas, reading] = [html("canvas", { role: "img" }), note()];
+  const plane = new Plane([0, 1].map(axis => high[axis] - middle[axis]), () => view.draw());
 
-  const measure = (size, figures) => quantity(size * shown.sheet.scale, shown.sheet.unit, figures);
-  const drawArrows = () => {
-    pen.putImageData(shown.image, 0, 0);
-    shown.sites.forEach(arrow => drawArrow(pen, arrow, radians(shown.phase), share(arrow.cell.size)));
-    refill(readout, `Colour is the peak ${shown.sheet.unit === "A/m" ? "current" : "electric field"}. Arrows show its direction at ωt = ${shown.phase}°.`);
+  const shade = () => {
+    const shown = sheets.filter(sheet => !kept.hidden.has(sheet.index));
+    [cells, scales] = [shown.flatMap(sheet => sheet.cells), colourScales(shown, kept.isLinear)];
+    paths = shown.flatMap(sheet => shaded(sheet, scales.find(scale => scale.unit === sheet.unit)));
+    canvas.setAttribute("aria-label", scales.map(scale => scale.caption).join(". "));
+    tell([view], "draw");
   };
-  const draw = change => {
-    Object.assign(shown, change);
-    if (!shown.sheet || shown.isLinear === undefined) return;
-    pen.clearRect(0, 0, width, height);
-    for (const sheet of sheets.filter(sheet => sheet !== shown.sheet)) {
-      sheet.cells.forEach(cell => polygon(pen, cell.corners, "#e4e7ec"));
+  const draw = () => {
+    const width = view.clientWidth;
+    const height = Math.round(clamped(width * plane.half[1] / plane.half[0], 200, 1.2 * plotHeight(width)));
+    const pen = penOf(canvas, width, height + BAR_HEIGHT * scales.length);
+    plane.fit(width, height, 8);
+    pen.save();
+    pen.transform(plane.scale, 0, 0, -plane.scale, ...plane.place([0, 0]));
+    pen.lineWidth = 0.5 / plane.scale;
+    for (const [colour, path] of paths) {
+      pen.fillStyle = pen.strokeStyle = colour;
+      pen.fill(path);
+      pen.stroke(path);
     }
-    shown.sheet.cells.forEach(cell => polygon(pen, cell.corners, heat(share(cell.size))));
-    const value = part => top * (shown.isLinear ? part : 10 ** (CURRENT_DECIBELS * (part - 1) / 20));
-    colourBar(pen, [room + 4, 60, height - 120], [0, 0.25, 0.5, 0.75, 1].map(part => measure(value(part), 2)));
-    shown.image = pen.getImageData(0, 0, element.width, element.height);
-    shown.sites = arrowSites(shown.sheet.cells);
-    drawArrows();
+    pen.restore();
+    arrowSites(cells, plane).forEach(arrow => drawArrow(pen, arrow, radians(phase)));
+    scales.forEach((scale, index) => colourBar(pen, width, height + BAR_HEIGHT * index, scale.caption, scale.ticks, scale.isClipped));
+    point(null);
   };
-  element.addEventListener("pointermove", event => {
-    const [x, y] = pointer(event, element, width);
-    const cell = shown.sheet.cells.find(cell => isInside([x, y], cell.corners));
-    const at = [middle[0] + (x - room / 2) / scale, middle[1] - (y - height / 2) / scale].map(part => number(part));
-    if (cell) refill(readout, `${measure(cell.size, 3)} at [${at.join(", ")}] ${unit.name}`);
-  });
-  const slider = html("input", {
-    type: "range", max: 360, value: shown.phase, "aria-label": "Phase",
-    input: () => ((shown.phase = Number(slider.value)), drawArrows()),
-  });
-  return figure("Surface current",
-    controls(
-      choice(sheets.map(sheet => sheet.name), index => draw({ sheet: sheets[index] })),
-      choice(["linear", "log"], index => draw({ isLinear: index === 0 })),
-      html("label", {}, "phase ", slider)),
-    element, readout);
+  const point = pixels => {
+    const at = pixels && pixels[1] < 2 * plane.middle[1] && plane.pointAt(pixels);
+    const cell = at && cells.findLast(own => isInside(at, own.corners));
+    refill(reading, cell
+      ? `${quantity(cell.size, cell.metal.unit, 3)} at [${inFile(at).map(part => number(part, 5)).join(", ")}] ${unit.name}, ${cell.metal.name}`
+      : `Colour is the amplitude. Arrows show the direction at ωt = ${phase}°.`);
+  };
+  const view = live("plot", { draw }, canvas);
+
+  const centreOf = ({ corners }) => [0, 1].map(axis => corners.reduce((sum, corner) => sum + corner[axis], 0) / corners.length);
+  const rows = () => [
+    ["layer", `x in ${unit.name}`, `y in ${unit.name}`, "unit", "amplitude", "x real", "x imaginary", "y real", "y imaginary"],
+    ...cells.map(cell => [cell.metal.name, ...inFile(centreOf(cell)), cell.metal.unit, cell.size, ...cell.current]),
+  ];
+  const layer = ({ name, index }) => toggle(name, !kept.hidden.has(index), isOn => (kept.hidden[isOn ? "delete" : "add"](index), shade()));
+  const slider = html("input", { type: "range", max: 360, value: phase, input: () => ((phase = slider.valueAsNumber), view.draw()) });
+  const above = controls(
+    sheets.toReversed().map(layer),
+    choice(["linear", "log"], index => ((kept.isLinear = index === 0), shade()), kept.isLinear ? 0 : 1),
+    html("label", {}, "phase ", slider));
+  return plotFigure("Surface current", view, { ...plane.actions, point, isZoomed: () => plane.isZoomed },
+    { rows, above, below: filled(reading, { class: "reading" }) });
 }

@@ -12,12 +12,28 @@ use planarem_network::touchstone::Table;
 use serde_json::json;
 
 const PAGE: &str = include_str!("page.html");
-const STYLE: &str = include_str!("page.css");
-const SCRIPTS: [&str; 5] = [
+const STYLE: &str = concat!(include_str!("uplot/uPlot.min.css"), include_str!("page.css"));
+/// They become one module, in this order.
+const SCRIPTS: &[&str] = &[
+    include_str!("host.js"),
+    concat!("/*\n", include_str!("uplot/LICENSE"), "*/\n"),
+    include_str!("uplot/uPlot.iife.min.js"),
+    include_str!("numbers.js"),
+    include_str!("elements.js"),
+    include_str!("theme.js"),
     include_str!("drawing.js"),
+    include_str!("series.js"),
+    include_str!("axis.js"),
+    include_str!("gestures.js"),
+    include_str!("data.js"),
+    include_str!("figures.js"),
     include_str!("charts.js"),
+    include_str!("round.js"),
+    include_str!("bands.js"),
+    include_str!("network.js"),
     include_str!("currents.js"),
     include_str!("patterns.js"),
+    include_str!("layout.js"),
     include_str!("page.js"),
 ];
 
