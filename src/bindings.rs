@@ -4,10 +4,11 @@ use crate::check::Check;
 use crate::diagnostic::{Code, suggest};
 use crate::error::Error;
 use crate::fields::Fields;
+use crate::optimise::{Tuned, optimise};
 use crate::options::{Choice, Options, Sampling, from_word, words};
-use crate::project::Project;
+use crate::project::{Project, Purpose};
 use crate::results::Results;
-use crate::run::{self, Layouts, Observer, Plan, Stores};
+use crate::run::{self, Electrostatics, Event, Layouts, Observer, Plan, Stores};
 use crate::summary::{self, ResonanceEntry};
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
@@ -38,6 +39,8 @@ pub struct Job {
     part: Option<(usize, usize)>,
     /// How many jobs like this one are coming.
     variants: usize,
+    gradient: Vec<String>,
+    spread: Vec<(String, String)>,
     /// Those that have been read already.
     #[serde(skip)]
     files: Files,
@@ -66,6 +69,20 @@ fn choice<T: Choice>(key: &str, value: &Value) -> Result<Option<T>, Error> {
     }
 }
 
+fn borrowed(pairs: &[(String, String)]) -> Vec<(&str, &str)> {
+    pairs.iter().map(|own| (&*own.0, &*own.1)).collect()
+}
+
+fn until(stop: &AtomicBool) -> impl Fn(Event) -> ControlFlow<()> + Sync {
+    |_| {
+        if stop.load(Ordering::Relaxed) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
+}
+
 impl Job {
     /// Reads what Python's `Job.json` writes.
     pub fn from_json(json: &str) -> Result<Self, Error> {
@@ -80,9 +97,20 @@ impl Job {
         Self { files, ..self }
     }
 
+    fn read(&self, purpose: Purpose) -> Result<Project, Error> {
+        Project::read(
+            purpose,
+            (&self.name, &self.path),
+            &self.text,
+            self.files.clone(),
+            &borrowed(&self.parameters),
+        )
+    }
+
     fn project(&self) -> Result<Project, Error> {
-        let pairs: Vec<_> = self.parameters.iter().map(|(n, value)| (&**n, &**value)).collect();
-        Project::from_copy(&self.name, &self.path, &self.text, self.files.clone(), &pairs)
+        self.read(Purpose::Waves)?
+            .with_gradient(&Vec::from_iter(self.gradient.iter().map(String::as_str)))?
+            .with_spread(&borrowed(&self.spread))
     }
 
     fn options(&self) -> Result<Options, Error> {
@@ -130,6 +158,28 @@ impl Job {
         Ok(Check::new(&plan).json().to_string())
     }
 
+    /// As [`Project::optimise`].
+    pub fn optimise(&self, stop: &AtomicBool) -> Result<Tuned, Error> {
+        optimise(&self.project()?, &self.options()?, None, Observer(&until(stop)))
+    }
+
+    /// The JSON of `planarem capacitance --json`.
+    pub fn capacitance(&self, stop: &AtomicBool) -> Result<String, Error> {
+        Ok(Electrostatics(self.read(Purpose::Charges)?)
+            .solve(&self.options()?, Observer(&until(stop)))?
+            .json())
+    }
+
+    /// [`Project::spice`] as JSON.
+    pub fn spice(&self, name: &str) -> Result<String, Error> {
+        Ok(summary::json(&self.project()?.spice(name, &self.options()?)?))
+    }
+
+    /// [`Project::tdr`] as JSON.
+    pub fn tdr(&self) -> Result<String, Error> {
+        Ok(summary::json(&self.project()?.tdr(&self.options()?)?))
+    }
+
     /// As [`Project::fields`].
     pub fn fields(&self, frequency: f64) -> Result<Fields, Error> {
         self.project()?.fields(frequency, &self.options()?)
@@ -147,10 +197,7 @@ impl Job {
             let Some(part) = project.part(index, count)? else { return Ok(None) };
             (project, options) = (part, options.sampling(Sampling::Every));
         }
-        let observer = Observer(&|_| match stop.load(Ordering::Relaxed) {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        });
+        let observer = Observer(&until(stop));
         match run::solve(
             &project,
             &options,
@@ -165,7 +212,7 @@ impl Job {
 
 /// Checks the project file at `path`, and returns its decoded text.
 pub fn load(path: &Path) -> Result<String, Error> {
-    Ok(Project::load(path)?.source.text)
+    Project::load_any(path).map(|own| own.source.text)
 }
 
 /// The summary's `resonances`. `s` gives S at real references, by frequency point, port out and

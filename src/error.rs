@@ -26,6 +26,11 @@ impl Error {
         self.code.is_bad_input()
     }
 
+    /// The first line of its text.
+    pub(crate) fn cause(&self) -> String {
+        self.to_string().lines().next().unwrap_or("").into()
+    }
+
     pub(crate) fn new(code: Code, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::unplaced(Diagnostic::new(code, cause, remedy))
     }

@@ -32,6 +32,8 @@ mod diagnostic;
 mod error;
 mod fields;
 mod layout_file;
+mod mixed_mode;
+mod optimise;
 mod options;
 mod project;
 mod propose;
@@ -39,8 +41,8 @@ mod results;
 mod run;
 mod summary;
 mod sweep_columns;
-
 mod units;
+mod wideband;
 
 /// The `planarem` command. Not part of the library's interface.
 #[doc(hidden)]
@@ -49,11 +51,15 @@ pub use cli::run_with as command_line;
 pub use diagnostic::Diagnostic;
 pub use error::Error;
 pub use fields::{Budget, Excitation, FarField, Fields, SurfaceCurrent};
+pub use mixed_mode::MixedMode;
 pub use num_complex::Complex64;
+pub use optimise::{Tuned, Verdict};
 pub use options::{
     Accuracy, Device, Options, Precision, Preconditioner, Sampling, Solver, Symmetry,
 };
 pub use project::Project;
 pub use propose::{Proposal, Proposer, Template};
 pub use results::Results;
+pub use run::{Capacitance, Electrostatics};
 pub use summary::{ErrorEstimate, Resonance};
+pub use wideband::{Spice, Tdr, Trace};

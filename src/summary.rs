@@ -41,6 +41,20 @@ pub(crate) struct Summary {
     pub refined: Option<planarem_mom::Accuracy>,
 }
 
+/// By frequency point, port out and port in.
+pub(crate) type Table<T> = Vec<Vec<Vec<T>>>;
+
+#[derive(Serialize)]
+pub(crate) struct WithTables<'a> {
+    #[serde(flatten)]
+    pub summary: &'a Summary,
+    pub group_delay_s: Option<Table<f64>>,
+    /// The keys of `gradient`, in the order of asking.
+    pub varied: Vec<&'a str>,
+    pub gradient: Option<BTreeMap<String, Table<[f64; 2]>>>,
+    pub spread: Option<Table<Option<f64>>>,
+}
+
 /// Something that was merged, thinned or left out to save unknowns.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Simplified {

@@ -143,6 +143,15 @@ pub(crate) fn metres(value: f64) -> String {
     with_prefix(value, &[(1e-9, "nm"), (1e-6, "um"), (1e-3, "mm"), (1.0, "m")], 3)
 }
 
+#[cfg(feature = "cli")]
+pub(crate) fn farads(value: f64) -> String {
+    with_prefix(value, &[(1e-18, "aF"), (1e-15, "fF"), (1e-12, "pF"), (1e-9, "nF")], 5)
+}
+
+pub(crate) fn henries(value: f64, count: usize) -> String {
+    with_prefix(value, &[(1e-12, "pH"), (1e-9, "nH"), (1e-6, "uH"), (1e-3, "mH")], count)
+}
+
 pub(crate) fn bytes(value: f64) -> String {
     with_prefix(value, &[(1e3, "kB"), (1e6, "MB"), (1e9, "GB"), (1e12, "TB")], 3)
 }

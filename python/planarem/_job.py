@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, TypeAlias, TypedDict
 
@@ -47,10 +47,15 @@ class Job:
     variants: int = 1
     files: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
     """The files that have been read already, each with its path."""
+    gradient: tuple[str, ...] = ()
+    spread: tuple[tuple[str, str], ...] = ()
 
     def with_parameters(self, parameters: Mapping[str, Value] | None) -> Self:
-        pairs = ((name, _expression(name, value)) for name, value in (parameters or {}).items())
-        return replace(self, parameters=tuple(pairs))
+        return replace(self, parameters=_expressions(parameters))
+
+    def with_gradient(self, names: str | Iterable[str], spread: Mapping[str, Value] | None) -> Self:
+        listed = (names,) if isinstance(names, str) else tuple(names)
+        return replace(self, gradient=listed, spread=_expressions(spread))
 
     def json(self) -> str:
         return to_json(vars(self) | {"files": None}, "invalid-option")
@@ -62,6 +67,10 @@ class Job:
             return None
         s, references, summary = solved
         return Results(s, references, json.loads(summary))
+
+
+def _expressions(values: Mapping[str, Value] | None) -> tuple[tuple[str, str], ...]:
+    return tuple((name, _expression(name, value)) for name, value in (values or {}).items())
 
 
 def _expression(name: str, value: Value) -> str:

@@ -3,12 +3,15 @@
 import json
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self, Unpack
 
+import numpy as np
+
 from . import _native
-from ._errors import warn
+from ._design import Capacitance, Spice, Tdr, Tuned, Verdict
+from ._errors import Diagnostic, warn
 from ._fields import Fields
 from ._job import Job, Options, Value, to_json
 from ._polygons import invalid_geometry, polygons
@@ -61,6 +64,14 @@ class Project:
         """Adds a `[[part]]`."""
         self._add("part", [keys])
 
+    def add_conductor(self, **keys: Any) -> None:
+        """Adds a `[[conductor]]`."""
+        self._add("conductor", [keys])
+
+    def add_goal(self, **keys: Any) -> None:
+        """Adds a `[[goal]]`."""
+        self._add("goal", [keys])
+
     def update(self, **keys: Any) -> None:
         """Replaces whole keys of the top level, such as `sweep` or `mesh`. `None` removes one."""
         replaced = {key.removesuffix("_") for key in keys}
@@ -81,13 +92,68 @@ class Project:
         return dict(json.loads(_native.check(job.json())))
 
     def solve(
-        self, parameters: Mapping[str, Value] | None = None, **options: Unpack[Options]
+        self,
+        parameters: Mapping[str, Value] | None = None,
+        *,
+        gradient: str | Iterable[str] = (),
+        spread: Mapping[str, Value] | None = None,
+        **options: Unpack[Options],
     ) -> Results:
-        """Meshes and solves, with `parameters` in place of the project's own values."""
-        results = self._job(options).with_parameters(parameters).run()
+        """Meshes and solves, with `parameters` in place of the project's own values.
+
+        `gradient` names the parameters to take the slope of S against, and `spread` gives
+        parameters their standard deviations in production.
+        """
+        job = self._job(options).with_parameters(parameters)
+        results = job.with_gradient(gradient, spread).run()
         assert results is not None, "only a part of a sweep can be empty"
         warn(results.diagnostics)
         return results
+
+    def optimise(
+        self, parameters: Mapping[str, Value] | None = None, **options: Unpack[Options]
+    ) -> Tuned:
+        """Tunes the parameters of `[optimise]` for the goals. A missed goal raises no error."""
+        job = self._job(options).with_parameters(parameters)
+        outcome, text, (s, references, summary) = _native.optimise(job.json())
+        found, results = json.loads(outcome), Results(s, references, json.loads(summary))
+        warn(results.diagnostics)
+        verdicts = [
+            Verdict(g["quantity"], g["is_met"], g["value"], g["frequency_hz"], g["miss"])
+            for g in found["goals"]
+        ]
+        return Tuned(found["parameters"], verdicts, found["solves"], text, results)
+
+    optimize = optimise
+
+    def capacitance(
+        self, parameters: Mapping[str, Value] | None = None, **options: Unpack[Options]
+    ) -> Capacitance:
+        """The Maxwell matrix of the conductors. It needs no sweep and no port."""
+        job = self._job(options).with_parameters(parameters)
+        found = json.loads(_native.capacitance(job.json()))
+        warn([Diagnostic(**entry) for entry in found["diagnostics"]])
+        farads, error = np.array(found["farads"]), np.array(found["estimated_error_farads"])
+        return Capacitance(found["conductors"], farads, error, found)
+
+    def spice(
+        self, name: str, parameters: Mapping[str, Value] | None = None, **options: Unpack[Options]
+    ) -> Spice:
+        """Solves from 0 Hz to the top of the sweep, and fits the subcircuit `name`."""
+        job = self._job(options).with_parameters(parameters)
+        found = json.loads(_native.spice(job.json(), name))
+        warn([Diagnostic(**entry) for entry in found["diagnostics"]])
+        return Spice(found["text"], found["delta_s"], found["order"])
+
+    def tdr(self, parameters: Mapping[str, Value] | None = None, **options: Unpack[Options]) -> Tdr:
+        """Solves from 0 Hz to the top of the sweep, for the echo at each port and pair."""
+        found = json.loads(_native.tdr(self._job(options).with_parameters(parameters).json()))
+        warn([Diagnostic(**entry) for entry in found["diagnostics"]])
+        ohms, reflection = (
+            {trace["name"]: np.array(trace[key], dtype=float) for trace in found["traces"]}
+            for key in ["ohms", "reflection"]
+        )
+        return Tdr(found["rise_s"], np.array(found["seconds"]), ohms, reflection)
 
     def fields(
         self,

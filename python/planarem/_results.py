@@ -1,12 +1,13 @@
 """What a solve returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import Diagnostic
+from ._errors import Diagnostic, InputError
 
 if TYPE_CHECKING:
     import skrf
@@ -42,6 +43,14 @@ class Resonance(_Pole):
     def __repr__(self) -> str:
         split = f"coupling_q={self.coupling_q!r}, internal_q={self.internal_q!r}"
         return f"{super().__repr__()[:-1]}, {split})"
+
+
+class MixedMode(NamedTuple):
+    """S between each pair's differential mode, each one's common mode, and the other ports."""
+
+    s: NDArray[np.complex128]
+    modes: list[str]
+    """As Touchstone writes them, with ports from 1: "D1,2", "C1,2" or "S3"."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,6 +98,46 @@ class Results:
         return self._of_feeds("effective_permittivity")
 
     @property
+    def gradient(self) -> NDArray[np.complex128]:
+        """The slope of `s` against each parameter, in the order that `solve` was given them.
+
+        Each is for a unit of the parameter as it is written, and has the shape of `s`.
+        """
+        slopes = [self.summary["gradient"][name] for name in self.summary.get("varied", [])]
+        parts = np.array(slopes, dtype=float).reshape(-1, *self.s.shape, 2)
+        return np.asarray(parts[..., 0] + 1j * parts[..., 1], dtype=np.complex128)
+
+    @property
+    def spread(self) -> NDArray[np.float64]:
+        """The standard deviation of each magnitude of `s`. NaN unless `solve` had a `spread`."""
+        return self._like_s("spread")
+
+    @property
+    def group_delay(self) -> NDArray[np.float64]:
+        """Of each entry of `s`, in seconds. NaN where the frequencies are too far apart to tell."""
+        return self._like_s("group_delay_s")
+
+    def mixed_mode(self, pairs: Sequence[Sequence[int]]) -> MixedMode:
+        """Each pair is its positive port and its negative one, counted from 1 as in `[solve]`."""
+        ports = range(1, self.s.shape[1] + 1)
+        paired, ohms = [port for pair in pairs for port in pair], self.references[0]
+        if any(len(pair) != 2 for pair in pairs) or len(set(paired) & set(ports)) < len(paired):
+            message = f"give each pair two ports of its own, from 1 to {len(ports)}"
+            raise InputError(message, code="invalid-option")
+        is_fixed = (self.references == ohms.real).all()
+        if not is_fixed or any(ohms[a - 1] != ohms[b - 1] for a, b in pairs):
+            message = "mixed-mode S needs real, fixed references, which are equal within a pair"
+            raise InputError(message, code="invalid-option")
+        unit = dict(zip(ports, np.eye(len(ports)), strict=True))
+        modes = {
+            f"{kind}{a},{b}": (unit[a] + sign * unit[b]) / np.sqrt(2)
+            for kind, sign in [("D", -1), ("C", 1)]
+            for a, b in pairs
+        } | {f"S{port}": unit[port] for port in ports if port not in paired}
+        shares = np.array(list(modes.values()))
+        return MixedMode(shares @ self.s @ shares.T, list(modes))
+
+    @property
     def resonances(self) -> list[Resonance]:
         """The resonances in the band, by rising frequency."""
         # Results that release 0.1 pickled have the loaded Q alone.
@@ -115,6 +164,9 @@ class Results:
     def __repr__(self) -> str:
         rows, ports = self.references.shape
         return f"<planarem.Results: {ports}-port, {rows} frequencies>"
+
+    def _like_s(self, key: str) -> NDArray[np.float64]:
+        return np.array(self.summary.get(key) or np.full(self.s.shape, np.nan), dtype=float)
 
     def _of_feeds(self, key: str) -> NDArray[np.complex128]:
         absent = np.full((len(self.s), 2), np.nan)

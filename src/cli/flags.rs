@@ -94,7 +94,7 @@ pub fn choice<T: Choice>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(words::<T>()).map(|word| from_word(&word).expect("a listed word"))
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
     Ok((name.trim().into(), value.into()))
 }

@@ -186,7 +186,7 @@ impl fmt::Display for Picture<'_> {
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"0 0 {width} {height}\" font-family=\"sans-serif\" font-size=\"15\">"
         )?;
-        writeln!(out, "<title>{}</title>", escaped(&project.source.name))?;
+        writeln!(out, "<title>{}</title>", escaped(&project.source.file_name()))?;
         writeln!(out, "<rect width=\"{width}\" height=\"{height}\" fill=\"white\"/>")?;
         let style = format!("class=\"feeds\" fill=\"{CORRIDOR}\"");
         self.path(out, &style, model.feed_corridors().iter().map(|cell| cell.corners()))?;

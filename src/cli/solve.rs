@@ -2,6 +2,7 @@
 
 use super::fields::{self, FieldFlags};
 use super::flags::{Flags, Input};
+use super::network::NetworkFlags;
 use super::output::{Claims, Output, require_extension};
 use super::report::{ReportFlags, View};
 use super::terminal::{Progress, say};
@@ -35,17 +36,21 @@ pub struct Solve {
     #[command(flatten)]
     flags: Flags,
     #[command(flatten)]
+    network: NetworkFlags,
+    #[command(flatten)]
     fields: FieldFlags,
 }
 
 pub fn run(arguments: &Solve) -> Result<(), Error> {
-    let project = arguments.input.load()?;
+    let project = arguments.network.applied(arguments.input.load()?)?;
     let path = touchstone_path(arguments, project.ports().len())?;
     let mut claims = Claims::new(&arguments.input.file, &project);
     let page = arguments.report.job(&project, &mut claims)?;
     let touchstone = claims.output(&path, "the Touchstone file")?;
-    let spare_foreign_file =
-        || arguments.output.as_ref().map_or_else(|| require_ours(&touchstone), |_| Ok(()));
+    let network = arguments.network.job(&project, &path, &mut claims)?;
+    let unnamed =
+        arguments.output.is_none().then_some(&touchstone).into_iter().chain(&network.mixed);
+    let spare_foreign_file = || unnamed.clone().try_for_each(require_ours);
     spare_foreign_file()?;
     let journal = touchstone.file().map(|_| journal_beside(&path, &mut claims)).transpose()?;
     let journal = journal.as_ref().and_then(Output::file);
@@ -63,6 +68,7 @@ pub fn run(arguments: &Solve) -> Result<(), Error> {
     // A measurement may have been saved under this name during the solve.
     spare_foreign_file()?;
     touchstone.write(&results.touchstone())?;
+    let tdr = network.run(&project, &options, &mut results, observer)?;
     let mut field_lines = Vec::new();
     if field_job.is_some() || page.is_some() {
         run::with_options(&options, || {
@@ -78,7 +84,7 @@ pub fn run(arguments: &Solve) -> Result<(), Error> {
                         start.elapsed().as_secs_f64();
                 }
             }
-            page.as_ref().map_or(Ok(()), |page| page.write(&plan, &results, views))
+            page.as_ref().map_or(Ok(()), |page| page.write(&plan, &results, views, tdr))
         })?;
     }
     drop(progress);
@@ -109,7 +115,7 @@ fn require_ours(output: &Output) -> Result<(), Error> {
     Err(Error::new(Code::InvalidOutput, cause, remedy))
 }
 
-fn journal_beside(touchstone: &Path, claims: &mut Claims) -> Result<Output, Error> {
+pub fn journal_beside(touchstone: &Path, claims: &mut Claims) -> Result<Output, Error> {
     let journal = claims.output(&touchstone.with_added_extension("journal"), "the journal")?;
     match journal.start(JOURNAL_HEADING.len()) {
         Some(start) if !start.is_empty() && start != JOURNAL_HEADING.as_bytes() => {

@@ -118,6 +118,11 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    /// Without its folders, which are no business of those whom an output is sent to.
+    #[cfg(feature = "cli")]
+    pub fn file_name(&self) -> std::borrow::Cow<'_, str> {
+        std::path::Path::new(&self.name).file_name().unwrap_or_default().to_string_lossy()
+    }
     /// Puts the file and the line of the diagnostic's span into its message.
     pub fn locate(&self, diagnostic: Diagnostic) -> Diagnostic {
         let line = |span: &Span| 1 + self.text[..span.start].matches('\n').count();

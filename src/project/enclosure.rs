@@ -129,9 +129,19 @@ pub fn draw_fed_planes(root: Table, stackup: &mut Stackup, geometry: &mut Geomet
                 .map(|own| Shape { cut: true, ..Shape::polygon(own.corners().into()) }),
         );
     }
-    for (metal, cuts) in
-        feeds.into_iter().enumerate().filter_map(|(metal, own)| Some((metal, own?)))
-    {
+    let fed = feeds.into_iter().enumerate().filter_map(|(metal, own)| Some((metal, own?)));
+    fed.into_iter().try_for_each(|(metal, cuts)| draw_plane(root, stackup, geometry, metal, cuts))
+}
+
+/// Makes a plane drawn metal, up to the walls if there are any, and without some `cuts`.
+pub fn draw_plane(
+    root: Table,
+    stackup: &mut Stackup,
+    geometry: &mut Geometry,
+    metal: usize,
+    cuts: Vec<Shape>,
+) -> Read<()> {
+    if let Some(walls) = geometry.walls {
         let shapes = Vec::from_iter(
             [Shape::merged(&within(&geometry.metals[metal], &walls.corners()))]
                 .into_iter()
@@ -142,8 +152,8 @@ pub fn draw_fed_planes(root: Table, stackup: &mut Stackup, geometry: &mut Geomet
         geometry.drawn[metal] = geometry
             .within_walls(region, &DrawnShapes { is_plane: true, ..DrawnShapes::default() })?;
         geometry.metals[metal] = geometry.drawn[metal].rings.clone();
-        let heights = stackup.metal(metal).heights;
-        stackup.stack.planes.retain(|own| own.heights != heights);
     }
+    let heights = stackup.metal(metal).heights;
+    stackup.stack.planes.retain(|own| own.heights != heights);
     Ok(())
 }

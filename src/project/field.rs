@@ -22,11 +22,19 @@ pub struct Context {
     /// What the names of other files are relative to.
     folder: PathBuf,
     pub files: RefCell<Files>,
+    /// Where the text names another file, and how.
+    pub paths: RefCell<Vec<(Span, String)>>,
 }
 
 impl Context {
     pub fn new(scope: Scope, folder: &Path, files: Files) -> Self {
-        Self { scope, warnings: RefCell::default(), folder: folder.into(), files: files.into() }
+        Self {
+            scope,
+            warnings: RefCell::default(),
+            folder: folder.into(),
+            files: files.into(),
+            paths: RefCell::default(),
+        }
     }
 
     pub fn warn(&self, warning: Diagnostic) {
@@ -109,6 +117,7 @@ impl<'a> Field<'a> {
             let remedy = format!("write '{meant}' or \"{}\"", meant.replace('\\', "/"));
             return Err(self.error(cause, remedy));
         }
+        self.context.paths.borrow_mut().extend(self.as_text().map(|own| (self.span(), own.into())));
         // A project that was written on Windows opens elsewhere too.
         let name = if cfg!(windows) { name.into() } else { name.replace('\\', "/") };
         Ok(self.context.folder.join(name))

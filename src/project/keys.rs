@@ -74,6 +74,13 @@ pub enum Side {
     Open,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Connection {
+    Grounded,
+    Differential,
+}
+
 const fn table(title: &'static str, known: &'static [Key]) -> Keys {
     Keys { title, known }
 }
@@ -98,15 +105,30 @@ pub const PROJECT: Keys = Keys {
         key("format", Number, "The version of the file format: 1."),
         key("units", LENGTH_UNIT, "The unit of every bare length.").required(),
         key("parameters", Map(&Number), "Named numbers and expressions, in any order."),
-        key("sweep", Table(&SWEEP), "A range of frequencies, a list, or both.").required(),
+        key(
+            "sweep",
+            Table(&SWEEP),
+            "A range of frequencies, a list, or both. Only `capacitance` needs none.",
+        ),
         key("stack", Table(&STACK), "The metals and the dielectrics.").required(),
         key("box", Table(&BOX), "Perfect side walls through the whole stack."),
         key("import", List(&Table(&IMPORT), 0), "Layout files. They come before the shapes."),
         key("shape", List(&Table(&SHAPE), 0), "Metal, merged in file order."),
         key("via", List(&Table(&VIA), 0), "Solid vias, which join every metal that they touch."),
         key("wire", List(&Table(&WIRE), 0), "Round wires, such as bond wires."),
-        key("port", List(&PORT, 1), "Ports, numbered from 1 in file order.").required(),
+        key(
+            "port",
+            List(&PORT, 1),
+            "Ports, numbered from 1 in file order. Only `capacitance` needs none.",
+        ),
         key("part", List(&PART, 0), "Resistors, inductors, capacitors and Touchstone models."),
+        key(
+            "conductor",
+            List(&Table(&CONDUCTOR), 0),
+            "For `capacitance`. The default is each separate piece of metal.",
+        ),
+        key("optimise", Table(&OPTIMISE), "What `optimise` may change."),
+        key("goal", List(&Table(&GOAL), 0), "What `optimise` aims at."),
         key("mesh", Table(&MESH), "Overrides of the automatic mesh."),
         key("solve", Table(&SOLVE), "How to solve. Flags of the same name win."),
     ],
@@ -397,6 +419,44 @@ const OHMS: Key = key("resistance", Number, "In ohms, in series.");
 const HENRIES: Key = key("inductance", Text, "In series, such as \"2.2 nH\".");
 const FARADS: Key = key("capacitance", Text, "In series, such as \"1.5 pF\".");
 
+pub const CONDUCTOR: Keys = table("a conductor", &[NAME.required(), AT, LAYER]);
+
+pub const OPTIMISE: Keys = table(
+    "[optimise]",
+    &[
+        key("vary", Map(&Pair), "The least and the most of each parameter that may change.")
+            .required(),
+        key("solves", Number, "The most designs to try. The default is 60."),
+    ],
+);
+
+pub const GOAL: Keys = table(
+    "a goal",
+    &[
+        key(
+            "quantity",
+            Text,
+            "An entry such as \"S21\" or \"Sdd21\", or \"L\", \"Q\" or \"resonance\".",
+        )
+        .required(),
+        key("below", Number, "Its upper limit, such as \"-15 dB\".").need(Need::AtLeastOne),
+        key("above", Number, "Its lower limit.").need(Need::AtLeastOne),
+        key("equals", Number, "Its target.").need(Need::AtLeastOne),
+        key("within", Number, "How near the target is near enough."),
+        key(
+            "band",
+            List(&Text, 2),
+            "The frequencies between which it holds. The default is the sweep.",
+        ),
+        key("at", Text, "The one frequency at which it holds."),
+        key(
+            "connection",
+            Word(words::<Connection>),
+            "Of L and Q: at port 1 with the others grounded, or between ports 1 and 2.",
+        ),
+    ],
+);
+
 pub const MESH: Keys = Keys {
     title: "[mesh]",
     known: &[
@@ -419,5 +479,6 @@ pub const SOLVE: Keys = Keys {
         key("sampling", Word(words::<Sampling>), "Fit between a few frequencies, or solve all."),
         key("sparse_tolerance", Number, "The change in S that the sparse solver may cause."),
         key("preconditioner", Word(words::<Preconditioner>), "The sparse solver's preconditioner."),
+        key("pairs", List(&Pair, 0), "Pairs of ports for mixed-mode S, such as [[1, 2], [3, 4]]."),
     ],
 };

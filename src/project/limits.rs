@@ -26,3 +26,6 @@ pub const LONGEST: f64 = 1e4;
 pub const FREQUENCY_RANGE: std::ops::RangeInclusive<f64> = 1.0..=1e15;
 pub const WIRES: usize = 500;
 pub const WIRE_POINTS: usize = 200;
+pub const GOALS: usize = 100;
+/// The parameters that `optimise` changes.
+pub const VARIED: usize = 100;

@@ -1,5 +1,6 @@
 //! The project file, resolved once into checked values in SI units.
 
+mod conductors;
 mod connections;
 mod dielectrics;
 mod document;
@@ -8,6 +9,7 @@ mod expression;
 mod field;
 mod files;
 mod geometry;
+pub(crate) mod goals;
 mod imports;
 pub(crate) mod keys;
 pub(crate) mod limits;
@@ -26,6 +28,7 @@ mod stack;
 mod stack_file;
 mod sweep;
 mod terminals;
+mod variation;
 mod vias;
 mod wires;
 
@@ -39,6 +42,7 @@ pub(crate) use ports::{Port, Reference};
 pub(crate) use processes::Process;
 pub(crate) use ready::laminate;
 pub(crate) use stack::{StackEntry, Substance};
+pub(crate) use variation::Variation;
 pub(crate) use wires::axis_length;
 
 use crate::diagnostic::{Code, Diagnostic, Source, Span, suggest};
@@ -48,14 +52,32 @@ use crate::units::Unit;
 use field::{Field, Read, Table};
 use planarem_media::{REFERENCE_OHMS, SPEED_OF_LIGHT};
 use planarem_network::{FrequencyPoints, Part};
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
+
+/// Charges are found at the frequency at which the layout is this many radians across.
+const STATIC_RADIANS: f64 = 0.01;
+
+/// What a project is read for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Waves,
+    /// Its sweep, its ports and its parts are passed over.
+    Charges,
+}
 
 /// A project file that has been read and checked.
 #[derive(Clone, Debug)]
 pub struct Project {
     pub(crate) source: Source,
     pub(crate) files: Files,
+    /// What the names of its files are relative to.
+    path: PathBuf,
+    /// Where the text names another file, and how.
+    pub(crate) paths: Vec<(Span, String)>,
+    /// The parameters that the caller has set.
+    pub(crate) set: Vec<(String, String)>,
     /// The unit of the file's bare lengths.
     pub(crate) unit: Unit,
     pub(crate) stackup: stack::Stackup,
@@ -64,8 +86,14 @@ pub struct Project {
     pub(crate) connections: ports::Connections,
     pub(crate) rows: FrequencyPoints,
     /// The ends of the whole sweep, also where `rows` is only a part of it.
-    band: [f64; 2],
-    parameter_names: Vec<String>,
+    pub(crate) band: [f64; 2],
+    pub(crate) parameters: BTreeMap<String, parameters::Written>,
+    pub(crate) variations: Vec<Variation>,
+    /// For mixed-mode S, with ports from 0.
+    pub(crate) pairs: Vec<[usize; 2]>,
+    pub(crate) tuning: goals::Tuning,
+    /// If it was read for its charges.
+    pub(crate) conductors: Option<conductors::Conductors>,
     pub(crate) mesh: settings::MeshKeys,
     pub(crate) options: Options,
     pub(crate) warnings: Vec<Diagnostic>,
@@ -84,9 +112,32 @@ impl Project {
     /// Reads the project file at `path`, and sets parameters as `--set` does. Each pair is a name
     /// and an expression, such as `("w", "10 mil")`.
     pub fn load_with(path: impl AsRef<Path>, parameters: &[(&str, &str)]) -> Result<Self, Error> {
-        let path = path.as_ref();
+        Self::load_for(Purpose::Waves, path.as_ref(), parameters)
+    }
+
+    /// For its charges if that is all that it can be meant for, and else for its waves.
+    pub(crate) fn load_any(path: &Path) -> Result<Self, Error> {
+        let keys = document::read_text(path).ok().and_then(|own| own.parse::<toml::Table>().ok());
+        let is_static = keys.is_some_and(|own| {
+            !own.contains_key("port")
+                && (own.contains_key("conductor") || !own.contains_key("sweep"))
+        });
+        Self::load_for(if is_static { Purpose::Charges } else { Purpose::Waves }, path, &[])
+    }
+
+    pub(crate) fn load_for(
+        purpose: Purpose,
+        path: &Path,
+        parameters: &[(&str, &str)],
+    ) -> Result<Self, Error> {
         let text = document::read_text(path).map_err(Error::unplaced)?;
-        Self::from_copy(&path.display().to_string(), path, &text, Files::default(), parameters)
+        Self::read(
+            purpose,
+            (&path.display().to_string(), path),
+            &text,
+            Files::default(),
+            parameters,
+        )
     }
 
     /// Reads the text of a project file, and sets parameters as [`Project::load_with`] does.
@@ -104,14 +155,31 @@ impl Project {
         files: Files,
         parameters: &[(&str, &str)],
     ) -> Result<Self, Error> {
+        Self::read(Purpose::Waves, (name, path), text, files, parameters)
+    }
+
+    pub(crate) fn read(
+        purpose: Purpose,
+        (name, path): (&str, &Path),
+        text: &str,
+        files: Files,
+        parameters: &[(&str, &str)],
+    ) -> Result<Self, Error> {
         document::check_size(name, text.len()).map_err(Error::unplaced)?;
         let source = Source { name: name.into(), text: text.trim_start_matches('\u{feff}').into() };
         let folder = path.parent().unwrap_or(Path::new(""));
-        document::with_root(&source, folder, files, parameters, |root| Self::resolve(&source, root))
-            .map_err(|error| Error::in_source(&source, error))
+        document::with_root(&source, folder, files, parameters, |root| {
+            Self::resolve(purpose, (&source, path), root, parameters)
+        })
+        .map_err(|error| Error::in_source(&source, error))
     }
 
-    fn resolve(source: &Source, root: Table) -> Read<Self> {
+    fn resolve(
+        purpose: Purpose,
+        (source, path): (&Source, &Path),
+        root: Table,
+        set: &[(&str, &str)],
+    ) -> Read<Self> {
         let context = root.whole.context;
         let section = |key: &'static str| {
             let cause = format!("the project has no [{key}]");
@@ -119,17 +187,40 @@ impl Project {
         };
         let mut stackup = stack::read(section("stack")?)?;
         let stack_span = section("stack")?.span();
-        let rows =
-            sweep::read(section("sweep")?, root.entries("port", limits::PORTS)?.len().max(1))?;
-        let [_, top] = sweep::band(&rows);
+        let has_waves = purpose == Purpose::Waves;
+        let rows = has_waves
+            .then(|| {
+                sweep::read(section("sweep")?, root.entries("port", limits::PORTS)?.len().max(1))
+            })
+            .transpose()?;
         let walls = root.optional("box", enclosure::read)?;
         let mut drawing = shapes::Drawing::new(&stackup);
         imports::draw(root, &stackup, &mut drawing)?;
         drawing.read(root, &stackup)?;
         let mut geometry = geometry::Geometry::new(root.whole, &drawing, &stackup, walls)?;
         dielectrics::read(&mut geometry, &drawing, &stackup)?;
-        enclosure::draw_fed_planes(root, &mut stackup, &mut geometry)?;
+        // Charges lie on metal, and not in its openings.
+        let is_opened = |&own: &usize| {
+            !has_waves && stackup.is_plane(own) && !geometry.drawn[own].rings.is_empty()
+        };
+        let planes = Vec::from_iter((0..geometry.metals.len()).filter(is_opened));
+        planes.iter().try_for_each(|&own| {
+            enclosure::draw_plane(root, &mut stackup, &mut geometry, own, Vec::new())
+        })?;
+        if has_waves {
+            enclosure::draw_fed_planes(root, &mut stackup, &mut geometry)?;
+        }
         stackup.lay_coatings()?;
+        let rows = rows.unwrap_or_else(|| {
+            let size = geometry
+                .size_of(&stackup, 0..geometry.metals.len())
+                .max(stackup.stack.thickness())
+                .max(walls.map_or(0.0, |own| own.longer_side()));
+            let frequency = STATIC_RADIANS * SPEED_OF_LIGHT
+                / (std::f64::consts::TAU * size * stackup.stack.densest_er().sqrt());
+            FrequencyPoints { listed: vec![frequency], open_range: None }
+        });
+        let [_, top] = sweep::band(&rows);
         let wavelength = SPEED_OF_LIGHT / (top * stackup.stack.densest_er().sqrt());
         (0..geometry.metals.len())
             .rev()
@@ -138,14 +229,28 @@ impl Project {
         let mesh = root.optional("mesh", |field| settings::mesh(field, top))?.unwrap_or_default();
         vias::add(&mut geometry, &drawing.vias, &stackup, wavelength, !mesh.is_as_drawn)?;
         let wires = wires::read(root, &mut stackup, &geometry, wavelength)?;
-        let connections = ports::read(root, &stackup, &geometry, sweep::band(&rows))?;
+        let (connections, conductors) = match purpose {
+            Purpose::Waves => (
+                conductors::check(root, &stackup)
+                    .and_then(|()| ports::read(root, &stackup, &geometry, sweep::band(&rows)))?,
+                None,
+            ),
+            Purpose::Charges => (
+                <_>::default(),
+                Some(conductors::read(root, &stackup, &geometry, &wires, &planes)?),
+            ),
+        };
         slots::warn_of_cropped(&drawing.crops, &stackup, &geometry, &connections.places);
-        let sizing_span = mesh.span.clone().unwrap_or(section("sweep")?.span());
+        let sizing_span =
+            mesh.span.clone().or(root.get("sweep").map(Field::span)).unwrap_or(stack_span.clone());
         let options = root.optional("solve", settings::solve)?.unwrap_or_default();
-        parameters::warn_of_unused(root)?;
-        let (source, warnings) = (source.clone(), context.warnings.take());
-        Ok(Self {
+
+        let source = source.clone();
+        let mut project = Self {
             source,
+            path: path.into(),
+            paths: context.paths.take(),
+            set: set.iter().map(|&(name, text)| (name.into(), text.into())).collect(),
             files: context.files.take(),
             unit: context.unit(),
             stackup,
@@ -154,14 +259,38 @@ impl Project {
             connections,
             band: sweep::band(&rows),
             rows,
-            parameter_names: context.scope.parameters.keys().cloned().collect(),
+            parameters: parameters::written(root, set)?,
+            variations: Vec::new(),
+            pairs: Vec::new(),
+            tuning: <_>::default(),
+            conductors,
             mesh,
             options,
-            warnings,
+            warnings: Vec::new(),
             box_span: root.get("box").map_or(stack_span.clone(), Field::span),
             stack_span,
             sizing_span,
-        })
+        };
+        if has_waves {
+            if let Some(field) = root
+                .optional("solve", |own| own.any_table("[solve]"))?
+                .and_then(|own| own.get("pairs"))
+            {
+                project.pair(settings::pairs(field)?).map_err(|error| error.at(field.span()))?;
+            }
+            project.tuning = goals::read(root, &project)?;
+            parameters::warn_of_unused(root)?;
+        }
+        Ok(Self { warnings: context.warnings.take(), ..project })
+    }
+
+    /// Sets the pairs of ports, if they can have mixed modes.
+    pub(crate) fn pair(&mut self, pairs: Vec<[usize; 2]>) -> Read<()> {
+        let ohms = |port: &Port| {
+            if let Reference::Ohms(ohms) = port.reference { Some(ohms) } else { None }
+        };
+        crate::mixed_mode::check_pairs(&pairs, &Vec::from_iter(self.ports().iter().map(ohms)))
+            .map(|()| self.pairs = pairs)
     }
 
     pub(crate) fn drawn_dielectrics(&self) -> Vec<planarem_mom::DrawnDielectric> {
@@ -202,7 +331,7 @@ impl Project {
 
     /// Finds a mistyped name once, before it fails every variant of a parameter sweep.
     pub(crate) fn require_parameter(&self, name: &str) -> Result<(), Error> {
-        let known = || self.parameter_names.iter().map(String::as_str);
+        let known = || self.parameters.keys().map(String::as_str);
         if known().any(|own| own == name) {
             return Ok(());
         }

@@ -1,12 +1,106 @@
 //! `[parameters]`: named values, defined in any order, which the caller may set.
 
-use super::expression::{self, Parameter, Scope, unknown_parameter};
+use super::expression::{self, Parameter, Quantity, Scope, unknown_parameter};
 use super::field::{Field, Read, Table};
 use super::limits;
 use crate::diagnostic::{Code, Diagnostic, Span};
-use crate::units::Unit;
+use crate::units::{Dimension, UNITS, Unit, figures, rounded};
 use std::cell::Cell;
 use std::collections::BTreeMap;
+
+/// A parameter as the file or the caller writes it.
+#[derive(Clone, Debug)]
+pub struct Written {
+    /// In its `unit`.
+    pub value: f64,
+    /// `None` for a plain number, and for a dimension that has none.
+    unit: Option<Unit>,
+    dimension: Dimension,
+    /// Of its value in the file.
+    pub span: Span,
+}
+
+impl Written {
+    /// The expression for another value.
+    pub fn text(&self, value: f64) -> String {
+        figures(value, 15) + &self.unit.map_or(String::new(), |own| format!(" {}", own.name))
+    }
+
+    /// The same in TOML.
+    pub fn toml(&self, value: f64) -> String {
+        if self.unit.is_some() { format!("{:?}", self.text(value)) } else { self.text(value) }
+    }
+
+    pub fn require_unit(&self) -> Read<()> {
+        let error = || {
+            Diagnostic::new(
+                Code::InvalidExpression,
+                format!("it is {}, which has no unit of its own", self.dimension.name()),
+                "make it a plain number",
+            )
+        };
+        if self.unit.is_some() || self.dimension == Dimension::BARE { Ok(()) } else { Err(error()) }
+    }
+
+    /// Another quantity as this one is written. `length` is the project's unit.
+    pub fn value_of(&self, Quantity { value, dimension }: Quantity, length: Unit) -> Read<f64> {
+        let refusal = |cause: String| {
+            Err(Diagnostic::new(
+                Code::InvalidExpression,
+                cause,
+                format!("write it like {}", self.toml(self.value)),
+            ))
+        };
+        match (self.unit, dimension) {
+            (Some(own), Dimension::BARE) if own.dimension == Dimension::LENGTH && own != length => {
+                refusal(format!("a bare length could be in {} or in {}", own.name, length.name))
+            }
+            (_, Dimension::BARE) | (None, Dimension::RESISTANCE) => Ok(value),
+            (None, Dimension::LENGTH) => Ok(rounded(value / length.size, 15)),
+            (Some(own), _) if own.dimension == dimension => Ok(rounded(value / own.size, 15)),
+            _ => refusal(format!(
+                "this is {}, and the parameter {}",
+                dimension.name(),
+                self.dimension.name()
+            )),
+        }
+    }
+}
+
+/// Each has the first unit of its kind that its expression names, or that of a parameter in it.
+pub fn written(root: Table, overrides: &[(&str, &str)]) -> Read<BTreeMap<String, Written>> {
+    let (scope, fields) = (&root.whole.context.scope, fields(root)?);
+    let texts = fields
+        .iter()
+        .filter_map(|(_, own)| Some((own.key, own.as_text()?)))
+        .chain(overrides.iter().copied());
+    let texts: BTreeMap<_, _> = texts.collect();
+    let of_field = |(_, field): &(Span, Field)| {
+        let Quantity { value, dimension } = scope.parameters[field.key].quantity;
+        let is_alike = |name: &&str| {
+            scope.parameters.get(*name).is_some_and(|own| own.quantity.dimension == dimension)
+        };
+        let next = |text: &&str| {
+            texts.get(expression::names(text).ok()?.into_iter().find(is_alike)?).copied()
+        };
+        let trail = std::iter::successors(texts.get(field.key).copied(), next)
+            .take(limits::EXPRESSION_DEPTH)
+            .filter(|_| dimension != Dimension::BARE);
+        let named =
+            trail.flat_map(|text| text.split(|c: char| !c.is_alphabetic()).filter_map(Unit::named));
+        let unit = named.chain([scope.unit]).chain(UNITS).find(|own| own.dimension == dimension);
+        (
+            field.key.into(),
+            Written {
+                value: rounded(value / unit.map_or(1.0, |own| own.size), 15),
+                unit,
+                dimension,
+                span: field.span(),
+            },
+        )
+    };
+    Ok(fields.iter().map(of_field).collect())
+}
 
 struct Definition<'a> {
     field: Field<'a>,

@@ -19,7 +19,7 @@ impl Connections {
     /// `band` is that of the sweep.
     pub(super) fn add_part(&mut self, entry: Field, placer: Placer, band: [f64; 2]) -> Read<()> {
         let table = entry.any_table("a part")?;
-        table.optional("name", Field::text)?;
+        self.part_names.push(table.optional("name", Field::text)?.map(String::from));
         if table.get("file").or(table.get("pins")).is_some() {
             return self.add_model(table.checked(&FILE_PART)?, placer, band);
         }

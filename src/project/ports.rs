@@ -50,6 +50,8 @@ pub struct Connections {
     pub(super) names: Vec<String>,
     /// Each with the name of its file, if it has one.
     pub parts: Vec<(Part, Option<String>)>,
+    /// The `name` of each part.
+    pub part_names: Vec<Option<String>>,
 }
 
 pub fn read(

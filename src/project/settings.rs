@@ -56,6 +56,16 @@ pub fn mesh(field: Field, top: f64) -> Read<MeshKeys> {
     })
 }
 
+/// The `pairs` of `[solve]`, with ports from 0.
+pub fn pairs(field: Field) -> Read<Vec<[usize; 2]>> {
+    let form = "[[1, 2], [3, 4]]";
+    field
+        .list(form)?
+        .into_iter()
+        .map(|own| own.pair(form, |port| Ok(port.count(1, super::limits::PORTS)? - 1)))
+        .collect()
+}
+
 pub fn solve(field: Field) -> Read<Options> {
     let table = field.table(&SOLVE)?;
     let within = |range: RangeInclusive<f64>, help| {

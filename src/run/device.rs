@@ -36,7 +36,7 @@ fn start_gpu() -> Result<Gpu, String> {
 
 /// A mesh that is set up, and where it is to be solved.
 pub struct Placement {
-    discretisation: Arc<Discretisation>,
+    pub discretisation: Arc<Discretisation>,
     pub selection: Selection<Gpu>,
     /// Whether the dense solver is to take over if the fast one cannot vouch for its answer.
     may_fall_back: bool,

@@ -14,7 +14,7 @@ use planarem_network::{Outcome, Resonance, Sample, Sweep, delta_s};
 use std::collections::BTreeSet;
 
 /// The share of the error that the next accuracy level leaves.
-const GRADED_SHARE: f64 = 0.4;
+pub const GRADED_SHARE: f64 = 0.4;
 /// The share of a uniform mesh's error that a graded mesh leaves.
 const UNIFORM_SHARE: f64 = 0.1;
 

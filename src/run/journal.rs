@@ -5,6 +5,7 @@
 //! record and all that decides its solution, so a line that is torn, changed or of another run is
 //! passed over.
 
+use super::gradient::along;
 use crate::diagnostic::Code;
 use crate::error::Error;
 use crate::options::Options;
@@ -12,6 +13,8 @@ use crate::project::Project;
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
 use planarem_mom::Diagnostic;
+use planarem_mom::ports::LineParameters;
+use planarem_mom::variation::Slope;
 use planarem_network::{Sample, renormalise};
 use planarem_solve::Solution;
 use serde::{Deserialize, Serialize};
@@ -66,6 +69,8 @@ pub struct Record {
     probes: Vec<Rows>,
     /// Z0 and the effective permittivity of each port in turn.
     lines: Vec<[f64; 2]>,
+    /// Of `s` and `lines`, against each parameter of a gradient.
+    slopes: Vec<(Rows, Vec<[f64; 2]>)>,
     pub residual: f64,
     pub warnings: Vec<Diagnostic>,
 }
@@ -73,25 +78,58 @@ pub struct Record {
 impl Record {
     pub fn new(frequency: f64, solution: &Solution, terminations: &[f64]) -> Self {
         let Solution { s, lines, probes, relative_residual, warnings, .. } = solution;
-        let lines = lines.iter().flat_map(|line| [&line.impedance, &line.effective_permittivity]);
+        let listed = |lines: &[LineParameters]| {
+            lines
+                .iter()
+                .flat_map(|line| [&line.impedance, &line.effective_permittivity])
+                .map(parts)
+                .collect()
+        };
         let terminations: Vec<_> = terminations.iter().map(Complex64::from).collect();
+        let slope = |own: &Slope| {
+            (
+                rows(&along(
+                    |own| renormalise(&own.s, &terminations),
+                    &Sample::of(s.clone()),
+                    &Sample::of(own.s.clone()),
+                )),
+                listed(&own.lines),
+            )
+        };
         Self {
             frequency,
             s: rows(&renormalise(s, &terminations)),
+            slopes: solution.slopes.iter().map(slope).collect(),
             probes: probes.iter().map(rows).collect(),
-            lines: lines.map(parts).collect(),
+            lines: listed(lines),
             residual: *relative_residual,
             warnings: warnings.clone(),
         }
     }
 
     pub fn is_finite(&self) -> bool {
-        let values =
-            self.probes.iter().chain([&self.s]).flatten().flatten().chain(&self.lines).flatten();
+        let values = self
+            .probes
+            .iter()
+            .chain([&self.s])
+            .chain(self.slopes.iter().map(|own| &own.0))
+            .flatten()
+            .flatten()
+            .chain(&self.lines)
+            .flatten();
         values.chain([&self.residual]).all(|value| value.is_finite())
     }
 
-    fn sample(&self) -> Sample {
+    pub fn has_slopes(&self) -> bool {
+        !self.slopes.is_empty()
+    }
+
+    pub fn slope(&self, parameter: usize) -> Sample {
+        let (s, lines) = &self.slopes[parameter];
+        Sample { auxiliary: lines.iter().copied().map(complex).collect(), ..Sample::of(matrix(s)) }
+    }
+
+    pub fn sample(&self) -> Sample {
         Sample {
             s: matrix(&self.s),
             auxiliary: self.lines.iter().copied().map(complex).collect(),
@@ -181,6 +219,7 @@ pub fn key(project: &Project, options: &Options) -> String {
     let input = (
         (env!("CARGO_PKG_VERSION"), env!("PLANAREM_SOURCE_HASH")),
         (project.circuit(), project.bare_terminations(), &project.rows),
+        Vec::from_iter(project.variations.iter().map(|own| &own.probes)),
         (project.band(), mesh.frequency, mesh.cells_per_wavelength, mesh.cell, mesh.is_as_drawn),
         Options {
             threads: None,

@@ -1,8 +1,10 @@
 //! The run from a project to its results.
 
+mod capacitance;
 mod device;
 mod estimate;
 mod field_session;
+mod gradient;
 mod journal;
 mod layouts;
 mod memory;
@@ -14,10 +16,12 @@ mod session;
 mod threads;
 mod tolerance;
 
+pub use capacitance::{Capacitance, Electrostatics};
 pub use device::before_starting_gpu;
 pub(crate) use device::{MESH, too_large};
 #[cfg(feature = "cli")]
 pub(crate) use field_session::{FieldSession, require_fields_at, require_parts_at};
+pub(crate) use gradient::along;
 #[cfg(feature = "cli")]
 pub(crate) use journal::HEADING as JOURNAL_HEADING;
 pub(crate) use layouts::Layouts;
@@ -31,7 +35,7 @@ use crate::diagnostic::{Code, Diagnostic, Warnings};
 use crate::error::Error;
 use crate::options::{Device, Options, Precision, Sampling, Solver};
 use crate::project::{Port, Project};
-use crate::results::Results;
+use crate::results::{Results, Slopes};
 use crate::summary::{Participation, PortEntry, ResonanceEntry, Summary};
 use crate::units::counted;
 use device::{FINER_MESH, Placement};
@@ -76,8 +80,16 @@ pub(crate) fn solve(
     let layout = &mut *slot.lock().unwrap_or_else(PoisonError::into_inner);
     with_options(options, || {
         let (started, warnings, seconds) = (Instant::now(), Warnings::default(), BTreeMap::new());
-        Run { project, observer, warnings, seconds, started, phase_started: started }
-            .finish(options, journal, layout)
+        Run {
+            project,
+            observer,
+            warnings,
+            seconds,
+            started,
+            phase_started: started,
+            is_variant: options.variants > 1 && project.variations.is_empty(),
+        }
+        .finish(options, journal, layout)
     })
 }
 
@@ -115,6 +127,7 @@ struct Run<'a> {
     seconds: BTreeMap<&'static str, f64>,
     started: Instant,
     phase_started: Instant,
+    is_variant: bool,
 }
 
 impl Run<'_> {
@@ -218,6 +231,23 @@ impl Run<'_> {
         let (matrices, references) = review::referred(self.project, sweep)?;
         self.warn(review::solver_warnings(self.project, layout.records.iter().collect()))?;
         self.warn(review::sweep_warnings(&layout.sweep, sweep))?;
+        let (slopes, doubts) = gradient::at_rows(self.project, layout, &sweep.frequencies);
+        self.warn(doubts)?;
+        // A variant of a parameter sweep may take less time than this would.
+        let frequency_slopes = (!self.is_variant)
+            .then(|| gradient::against_frequency(self.project, &layout.sweep, &sweep.frequencies))
+            .flatten();
+        let gradient = self
+            .project
+            .variations
+            .iter()
+            .zip(slopes)
+            .map(|(own, slopes)| Slopes {
+                parameter: own.name.clone(),
+                deviation: own.deviation,
+                slopes,
+            })
+            .collect();
         let summary = Summary {
             threads: rayon::current_num_threads(),
             resonances: sweep.resonances.iter().enumerate().map(entry).collect(),
@@ -226,7 +256,7 @@ impl Run<'_> {
             ports: port_entries(self.project, sweep),
             ..layout.summary.clone()
         };
-        Ok(Results { matrices, references, summary })
+        Ok(Results { matrices, references, summary, gradient, frequency_slopes })
     }
 
     fn sweep(
@@ -254,6 +284,11 @@ impl Run<'_> {
         self.end_phase("prepare");
 
         let mut session = Session::new(plan, place, level, observer)?;
+        if !project.variations.is_empty() {
+            observer.tell(Event::Preparing("moving the mesh for the gradient"))?;
+            session.differentiate()?;
+            self.end_phase("gradient");
+        }
         let solves_rows_later = solves_chosen_rows(project, &plan.options);
         let strategy = match sampling {
             Sampling::Every if !solves_rows_later => network::Sampling::Every,

@@ -268,7 +268,8 @@ impl Project {
                 rings
             },
         });
-        Circuit {
+        let circuit = Circuit {
+            electrodes: None,
             stack: self.stackup.stack.clone(),
             metals: metals.collect(),
             vias: self.geometry.vias.clone(),
@@ -277,6 +278,10 @@ impl Project {
             drawn: self.drawn_dielectrics(),
             nets: self.geometry.nets.clone(),
             ports: self.connections.places.clone(),
+        };
+        match &self.conductors {
+            Some(own) => own.at_rest(circuit),
+            None => circuit,
         }
     }
 

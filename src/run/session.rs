@@ -15,6 +15,7 @@ pub struct Session<'a> {
     pub pass: Pass,
     place: &'a Placement,
     answered: usize,
+    wants_slopes: bool,
     observer: Observer<'a>,
 }
 
@@ -27,7 +28,17 @@ impl<'a> Session<'a> {
     ) -> Result<Self, Error> {
         let (solver, project) = (place.solver(plan, observer)?, plan.project);
         let pass = Pass { mesh, is_second: place.has_fallen_back() };
-        Ok(Self { solver, project, pass, place, answered: 0, observer })
+        Ok(Self { solver, project, pass, place, answered: 0, wants_slopes: false, observer })
+    }
+
+    /// Adds the slopes against the project's variations to all that is solved from now on.
+    pub fn differentiate(&mut self) -> Result<(), Error> {
+        if let Some(gradient) = super::gradient::prepare(self.project, &self.place.discretisation)?
+        {
+            self.solver.differentiate(gradient.into());
+            self.wants_slopes = true;
+        }
+        Ok(())
     }
 
     /// With the parts attached.
@@ -49,7 +60,11 @@ impl<'a> Session<'a> {
         frequencies: &[f64],
     ) -> Result<Vec<Sample>, Error> {
         let mut missing = frequencies.to_vec();
-        missing.retain(|&frequency| journal.get(self.pass, frequency).is_none());
+        missing.retain(|&frequency| {
+            journal
+                .get(self.pass, frequency)
+                .is_none_or(|own| self.wants_slopes && !own.has_slopes())
+        });
         self.answered += frequencies.len() - missing.len();
         for batch in missing.chunks(self.solver.batch().max(1)) {
             self.observer.tell(Event::Solving { done: self.answered, frequency: batch[0] })?;

@@ -4,6 +4,7 @@ mod bad_input;
 mod boards;
 mod check;
 mod chips;
+mod design;
 mod fields;
 mod imports;
 mod layout_files;

@@ -83,3 +83,24 @@ fn the_resonator_is_a_quarter_wave_with_the_q_of_its_losses() {
     let lost: f64 = each.filter_map(|q| Some(1.0 / q.as_f64()?)).sum();
     assert!((lost / internal - 1.0).abs() < 0.02 && shares["metal_q"].is_null(), "{resonance}");
 }
+
+#[test]
+fn the_filter_is_tuned_to_its_match() {
+    let rows = follow("tutorial-filter.md", "tuning").rows("tuned.s2p");
+    let band = Vec::from_iter(rows.iter().filter(|row| (4.8..=5.2).contains(&row[0])));
+    assert!(band.len() > 30 && band.iter().all(|row| 20.0 * row[1].hypot(row[2]).log10() < -14.95));
+}
+
+#[test]
+fn the_qubit_has_the_charging_energy_that_the_page_gives() {
+    let folder = follow("tutorial-qubit.md", "qubit");
+    let found: serde_json::Value =
+        serde_json::from_str(&folder.expect(0, "capacitance transmon.toml --json").0).unwrap();
+    let [upper, mutual, lower] =
+        [[0, 0], [0, 1], [1, 1]].map(|[i, j]| crate::number(&found["farads"][i][j]));
+    let shunt = (upper * lower - mutual * mutual) / (upper + lower + 2.0 * mutual);
+    assert!(
+        (1.602_177e-19_f64.powi(2) / (2.0 * 6.626_07e-34 * shunt) / 319e6 - 1.0).abs() < 0.01,
+        "{shunt}"
+    );
+}

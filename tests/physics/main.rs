@@ -20,15 +20,18 @@ macro_rules! on_both_devices {
 }
 
 mod boxes;
+mod capacitance;
 mod circuits;
 mod clutter;
 mod coatings;
 mod connections;
 mod corpus;
+mod design;
 mod dielectrics;
 mod drawing;
 mod drawn;
 mod feeds;
+mod gradients;
 mod grounds;
 mod invariance;
 mod layers;

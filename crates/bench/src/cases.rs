@@ -22,6 +22,13 @@ macro_rules! case {
     };
 }
 
+macro_rules! example {
+    ($name:literal) => {
+        include_str!(concat!("../../../examples/", $name, ".toml"))
+    };
+}
+pub(crate) use example;
+
 pub const PATCH: Case = case!("patch", 20e9);
 pub const TEE: Case = case!("tee", 18e9);
 pub const DOUBLE_COUPLER: Case = case!("double_coupler", 3.5e9);

@@ -2,6 +2,7 @@
 
 mod cases;
 mod corpus;
+mod design;
 mod large;
 mod laws;
 mod machine;
@@ -48,6 +49,10 @@ enum Table {
     Curves,
     /// What a coating, wires, a box or a drawn board add to the time
     Surroundings,
+    /// What a gradient adds to the time
+    Gradients,
+    /// Tuning a filter, a patch and a coil
+    Tuning,
     /// The fast solver on the patch array, from 2 × 2 up
     Array,
     /// The same with sixteen ports
@@ -105,6 +110,8 @@ fn main() -> Outcome {
             Table::Structures => structures::sweeps(&machine),
             Table::Curves => structures::curves(&machine),
             Table::Surroundings => surroundings::table(&machine),
+            Table::Gradients => design::gradients(&machine),
+            Table::Tuning => design::tuning(&machine),
             Table::Array => large::scaling(&machine),
             Table::Ports => large::ports(&machine),
             Table::Fast => large::agreement(&machine),

@@ -1,14 +1,9 @@
 //! What a coating, wires, a box or a drawn board add to a project's time.
 
+use crate::cases::example;
 use crate::machine::{Machine, timed};
 use crate::{Outcome, duration, heading};
 use planarem::Project;
-
-macro_rules! example {
-    ($name:literal) => {
-        include_str!(concat!("../../../examples/", $name, ".toml"))
-    };
-}
 
 fn boxed(text: &str, [x, y]: [[f64; 2]; 2]) -> String {
     format!("{text}\n[box]\nx = {x:?}\ny = {y:?}\n")

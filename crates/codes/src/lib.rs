@@ -33,6 +33,8 @@ pub enum Code {
     InvalidOutput,
     FrequencyOutOfRange,
     TooLarge,
+    NoGradient,
+    ActivePart,
 
     // Errors of the machine or the solver. `is_bad_input` names the first and the last.
     NoGpu,
@@ -105,6 +107,9 @@ pub enum Code {
     ToleranceNotMet,
     PowerImbalance,
     FadingHalfSpace,
+    InexactGradient,
+    InexactModel,
+    ConductingDielectric,
 
     // What a proposal tells.
     GuessedLayers,

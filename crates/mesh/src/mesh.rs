@@ -1,6 +1,6 @@
 //! The mesher's output.
 
-use planarem_geometry::{DisjointSets, Quad, Segment};
+use planarem_geometry::{DisjointSets, Quad, Segment, Vector};
 
 /// The mesh of one layer. Each side of a cell is in one interior edge, or is a boundary edge.
 #[derive(Clone, Debug, Default)]
@@ -9,6 +9,8 @@ pub struct Mesh {
     pub interior_edges: Vec<InteriorEdge>,
     /// Closed loops, in which each edge starts where the one before ends.
     pub boundary_loops: Vec<Vec<BoundaryEdge>>,
+    /// Of a mesh that has been moved, the first axis that each cell had. Otherwise empty.
+    pub axes: Vec<Vector>,
 }
 
 impl Mesh {

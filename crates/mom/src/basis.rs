@@ -37,6 +37,8 @@ pub struct Basis {
     halves: Vec<HalfRooftop>,
     pub(crate) crossings: Vec<Crossing>,
     pub(crate) cells: usize,
+    /// The place that each function had before they were sorted.
+    origins: Vec<u32>,
 }
 
 /// A basis function that passes through a port's voltage source.
@@ -49,23 +51,35 @@ pub(crate) struct Crossing {
 }
 
 impl Basis {
-    pub fn new(cells: &[Cell], mut functions: Vec<BasisFunction>) -> Self {
+    pub fn new(cells: &[Cell], functions: Vec<BasisFunction>) -> Self {
         let order = spatial_order(cells.iter().map(|cell| cell.center));
         let mut ranks = vec![0; cells.len()];
         order.iter().enumerate().for_each(|(rank, &cell)| ranks[cell] = rank);
-        functions.par_sort_by_cached_key(|f| {
+        let mut origins = Vec::from_iter(0..functions.len() as u32);
+        origins.par_sort_by_cached_key(|&own| {
             // An island's capacitance must be eliminated before the loop of a via that shorts it.
             let rank = |cell: usize| (!cells[cell].is_magnetic(), ranks[cell]);
-            f.halves.iter().map(|half| rank(half.cell as usize)).min()
+            functions[own as usize].halves.iter().map(|half| rank(half.cell as usize)).min()
         });
 
-        let mut basis = Self::in_order(cells.len(), std::iter::empty::<Vec<_>>());
-        for (index, function) in functions.into_iter().enumerate() {
+        Self::sorted(cells.len(), functions, origins)
+    }
+
+    /// Those of the same mesh after it has been moved, in this one's order. `None` if they are not as many.
+    pub(crate) fn moved(&self, cells: usize, functions: Vec<BasisFunction>) -> Option<Self> {
+        ((cells, functions.len()) == (self.cells, self.len()))
+            .then(|| Self::sorted(cells, functions, self.origins.clone()))
+    }
+
+    fn sorted(cells: usize, mut functions: Vec<BasisFunction>, origins: Vec<u32>) -> Self {
+        let mut basis = Self::in_order(cells, std::iter::empty::<Vec<_>>());
+        for (index, &origin) in origins.iter().enumerate() {
+            let function = std::mem::take(&mut functions[origin as usize]);
             let crossing = |&(port, fraction): &_| Crossing { function: index, port, fraction };
             basis.crossings.extend(function.sources.iter().map(crossing));
             basis.push(function.halves);
         }
-        basis
+        Self { origins, ..basis }
     }
 
     /// Functions that pass through no source, on so many cells.
@@ -73,7 +87,13 @@ impl Basis {
         cells: usize,
         functions: impl Iterator<Item: IntoIterator<Item = HalfRooftop>>,
     ) -> Self {
-        let mut basis = Self { starts: vec![0], halves: Vec::new(), crossings: Vec::new(), cells };
+        let mut basis = Self {
+            starts: vec![0],
+            halves: Vec::new(),
+            crossings: Vec::new(),
+            cells,
+            origins: Vec::new(),
+        };
         functions.for_each(|halves| basis.push(halves));
         basis
     }

@@ -19,6 +19,16 @@ pub struct Circuit {
     pub nets: Vec<NetLabel>,
     /// The project's ports, then those that only parts are attached to.
     pub ports: Vec<Port>,
+    /// In their place, where only charges are wanted.
+    pub electrodes: Option<Electrodes>,
+}
+
+/// Nets that are held at a potential. All others float, unless they are joined to a ground plane.
+#[derive(Clone, Debug, Default)]
+pub struct Electrodes {
+    /// Each has a source.
+    pub driven: Vec<usize>,
+    pub grounded: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -281,6 +291,17 @@ impl Return {
 impl Circuit {
     pub fn is_plane(&self, metal: usize) -> bool {
         self.stack.plane_at(self.metals[metal].heights[0]).is_some()
+    }
+
+    /// A point on each piece of some of the electrodes, with its metal.
+    pub(crate) fn on_nets(
+        &self,
+        nets: fn(&Electrodes) -> &Vec<usize>,
+    ) -> impl Iterator<Item = (usize, Point)> + '_ {
+        let is_listed = move |label: &&NetLabel| {
+            self.electrodes.as_ref().is_some_and(|own| nets(own).contains(&label.net))
+        };
+        self.nets.iter().filter(is_listed).map(|own| (own.metal, own.place))
     }
 
     /// The metals that have any metal.

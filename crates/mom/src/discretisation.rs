@@ -67,6 +67,46 @@ fn shared<T: Clone + Send, E: Send>(
     Ok(all)
 }
 
+/// The feeds, the walls with ports, and the twin of each. Those that are like an `earlier` one's keep its integrals.
+fn lines(
+    model: &Model,
+    grid: &RadialGrid,
+    earlier: Option<&Discretisation>,
+) -> (Vec<Feed>, Vec<WallFeed>, Vec<usize>) {
+    let (placed, wavenumber) = (&model.feeds, far_wavenumber(&model.stack, model.band[1]));
+    let twins = [twins(placed, FeedPlan::is_like), twins(&model.walls, WallPlan::is_like)].concat();
+    let Ok(mut lines) = shared(&twins, |own| {
+        Ok::<_, Infallible>(
+            match (&model.enclosure, earlier.filter(|earlier| earlier.has_line_of(model, own))) {
+                (Some(_), Some(earlier)) => earlier.walls[own].periodic.clone(),
+                (None, Some(earlier)) => earlier.feeds[own].periodic.clone(),
+                (Some(enclosure), None) => model.walls[own].periodic_line(enclosure, grid),
+                (None, None) => PeriodicLine::new(
+                    placed[own].section.clone(),
+                    placed[own].window,
+                    wavenumber,
+                    &[],
+                    grid,
+                ),
+            },
+        )
+    });
+    let walls = model
+        .walls
+        .iter()
+        .zip(lines.split_off(placed.len()))
+        .map(|(plan, line)| plan.set_up(line))
+        .collect();
+    let mut end = model.cells();
+    let feed = |(plan, line): (&FeedPlan, PeriodicLine)| {
+        let FeedPlan { placement, section, semi_infinite, crossed, .. } = plan.clone();
+        let first_cell = end;
+        end += semi_infinite.cells.len();
+        Feed { placement, periodic: line.with_section(section), semi_infinite, first_cell, crossed }
+    };
+    (placed.iter().zip(lines).map(feed).collect(), walls, twins)
+}
+
 impl Discretisation {
     pub fn new(model: Arc<Model>) -> Self {
         let start = Instant::now();
@@ -93,46 +133,8 @@ impl Discretisation {
             model.enclosure.as_ref().map_or([1.001 * size.x.hypot(size.y), f64::INFINITY], of_box);
         let grid =
             RadialGrid::with_window(stack, &model.merging.parts, finest, *top_frequency, reach);
-        let wavenumber = far_wavenumber(stack, *top_frequency);
-
-        let twins =
-            [twins(placed, FeedPlan::is_like), twins(&model.walls, WallPlan::is_like)].concat();
-        let Ok(mut lines) = shared(&twins, |own| {
-            Ok::<_, Infallible>(match &model.enclosure {
-                Some(enclosure) => model.walls[own].periodic_line(enclosure, &grid),
-                None => PeriodicLine::new(
-                    placed[own].section.clone(),
-                    placed[own].window,
-                    wavenumber,
-                    &[],
-                    &grid,
-                ),
-            })
-        });
-        let walls = model
-            .walls
-            .iter()
-            .zip(lines.split_off(placed.len()))
-            .map(|(plan, line)| plan.set_up(line))
-            .collect();
-        let feed = |(plan, line): (&FeedPlan, PeriodicLine)| {
-            let FeedPlan { placement, section, semi_infinite, crossed, .. } = plan.clone();
-            Feed {
-                placement,
-                periodic: line.with_section(section),
-                semi_infinite,
-                first_cell: 0,
-                crossed,
-            }
-        };
-        let mut feeds: Vec<_> = placed.iter().zip(lines).map(feed).collect();
-
-        let mut elements = model.elements.clone();
-        for feed in &mut feeds {
-            feed.first_cell = elements.len();
-            elements.extend(feed.semi_infinite.cells.iter().copied().map(Element::perfect));
-        }
-        elements.extend(model.enclosure.iter().flat_map(|own| &own.images.elements));
+        let (feeds, walls, twins) = lines(&model, &grid, None);
+        let elements = model.all_elements();
         // 0 for the mesh, and from 1 for the feeds, whose periodic lines give their self-reactions.
         let owner = |cell: usize| feeds.partition_point(|feed| feed.first_cell <= cell);
         let near =
@@ -159,6 +161,39 @@ impl Discretisation {
             smallest_cell: sides.fold(f64::INFINITY, f64::min),
             model,
             seconds: start.elapsed().as_secs_f64(),
+        }
+    }
+
+    /// Of the same `model` after it has been moved a little, on the same grid. It has only these near `pairs`, and only
+    /// the models of the sections that this one lacks.
+    pub(crate) fn moved(&self, model: Model, elements: &[Element], pairs: &[[u32; 2]]) -> Self {
+        let (feeds, walls, twins) = lines(&model, &self.grid, Some(self));
+        Self {
+            feeds,
+            walls,
+            twins,
+            modal: model
+                .enclosure
+                .as_ref()
+                .map(|own| ModalBlock::new(own, &model.elements, &self.grid).into()),
+            grid: self.grid.clone(),
+            cells: elements.iter().map(|own| own.cell).collect(),
+            near: NearPairs::of_pairs(elements, &self.grid, pairs),
+            section_models: model.section_shapes[self.section_models.len()..]
+                .par_iter()
+                .map(SectionModel::new)
+                .collect(),
+            section_matrix: SectionMatrix::new(&[], &model.basis),
+            model: model.into(),
+            ..*self
+        }
+    }
+
+    /// Whether a feed or a wall of an `other` model has the same cells as its own.
+    pub(crate) fn has_line_of(&self, other: &Model, line: usize) -> bool {
+        match self.model.feeds.get(line) {
+            Some(own) => own.is_like(&other.feeds[line]),
+            None => self.model.walls[line].is_like(&other.walls[line]),
         }
     }
 
@@ -320,10 +355,32 @@ impl Discretisation {
 
     /// Of each feed, or of each wall with ports.
     pub fn modes(&self, table: &KernelTable, frequency: f64) -> Result<Vec<Modes>, Diagnostic> {
-        shared(&self.twins, |own| match &self.modal {
-            Some(modal) => self.walls[own].modes(&self.model, &modal.split, table, frequency),
-            None => self.feeds[own].modes(&self.model, table, frequency),
+        shared(&self.twins, |own| self.modes_of(own, table, frequency))
+    }
+
+    /// The same, where some are `known`.
+    pub(crate) fn modes_beside(
+        &self,
+        known: &[Option<&Modes>],
+        table: &KernelTable,
+        frequency: f64,
+    ) -> Result<Vec<Modes>, Diagnostic> {
+        shared(&self.twins, |own| {
+            known[own]
+                .map_or_else(|| self.modes_of(own, table, frequency), |modes| Ok(modes.clone()))
         })
+    }
+
+    fn modes_of(
+        &self,
+        line: usize,
+        table: &KernelTable,
+        frequency: f64,
+    ) -> Result<Modes, Diagnostic> {
+        match &self.modal {
+            Some(modal) => self.walls[line].modes(&self.model, &modal.split, table, frequency),
+            None => self.feeds[line].modes(&self.model, table, frequency),
+        }
     }
 
     /// The ports' blocks. `feed_fields` gives the fields of currents on a feed on the first so many

@@ -28,12 +28,13 @@ mod slot_modes;
 pub mod symmetry;
 mod thin_layers;
 mod validity;
+pub mod variation;
 
 pub use accuracy::{Accuracy, Aspect, MeshSettings, Policy};
 pub use basis::Basis;
 pub use circuit::{
-    Circuit, Coating, DrawnDielectric, Edge, End, GROUND_NET, LinePort, LumpedPort, Material,
-    Metal, NetLabel, Port, Return, Terminal, Via, Wire,
+    Circuit, Coating, DrawnDielectric, Edge, Electrodes, End, GROUND_NET, LinePort, LumpedPort,
+    Material, Metal, NetLabel, Port, Return, Terminal, Via, Wire,
 };
 pub use conductors::{FOOT_IN_WIDTHS, RoundVia, round_via, with_blocks};
 pub use diagnostic::{Diagnostic, Place};

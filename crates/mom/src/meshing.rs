@@ -59,6 +59,7 @@ pub fn with_thin_layers(spacing: Spacing, layers: &[MetalLayer], policy: Policy)
 }
 
 /// What bounds the length of a cell.
+#[derive(Clone, Debug)]
 pub struct CellSizes {
     pub largest: f64,
     /// The frequency and the size of the layout that they are for.
@@ -274,7 +275,13 @@ fn returns(circuit: &Circuit) -> Vec<(usize, Point)> {
         Port::Gap { .. } => Vec::new(),
     };
     let pours = pours_on_walls(circuit).into_iter().map(|edge| (edge.metal, middle(edge.ends)));
-    circuit.ports.iter().flat_map(of_port).chain(pours).collect()
+    circuit
+        .ports
+        .iter()
+        .flat_map(of_port)
+        .chain(pours)
+        .chain(circuit.on_nets(|own| &own.grounded))
+        .collect()
 }
 
 #[cfg(test)]

@@ -13,11 +13,12 @@ use crate::ports::{self, CrossSection, FeedPlan, Placement, SourcePorts, WallPla
 use crate::sections::{Reactance, Section, Shape, Shapes};
 use crate::simplify::{Prepared, Simplified, prepare};
 use crate::symmetry::Mirror;
+use crate::variation::{Morph, other_mesh};
 use crate::{meshing, scales, slot_modes, validity};
 use planarem_geometry::{Quad, Rect, Ring, Vector};
 use planarem_green::{Flow, Merging, ZProfile};
 use planarem_media::{SPEED_OF_LIGHT, Stack, SurfaceImpedance, vacuum_wavenumber};
-use planarem_mesh::Mesh;
+use planarem_mesh::{Mesh, MetalLayer, Spacing};
 use std::ops::Range;
 
 #[derive(Clone, Debug)]
@@ -61,9 +62,20 @@ pub struct Model {
     pub via_outlines: Vec<Ring>,
     /// Of each metal, and then of the vias.
     pub unknowns_by_part: Vec<usize>,
-    meshes: Vec<Mesh>,
+    /// Of each metal, and then of each body of a drawn dielectric.
+    pub(crate) meshes: Vec<Mesh>,
+    pub(crate) origin: Origin,
     /// The cells that are no metal's surface.
     hidden: Vec<Range<usize>>,
+}
+
+/// What its meshes were made from.
+#[derive(Clone, Debug)]
+pub(crate) struct Origin {
+    pub settings: MeshSettings,
+    pub layers: Vec<MetalLayer>,
+    pub spacing: Spacing,
+    sizes: meshing::CellSizes,
 }
 
 impl Model {
@@ -73,6 +85,17 @@ impl Model {
         settings: &MeshSettings,
         top_frequency: f64,
     ) -> Result<Self, Diagnostic> {
+        Self::build(circuit, settings, top_frequency, None)
+    }
+
+    /// With a `morph`, every choice is that of its model, and only the places differ.
+    pub(crate) fn build(
+        circuit: &Circuit,
+        settings: &MeshSettings,
+        top_frequency: f64,
+        morph: Option<&Morph>,
+    ) -> Result<Self, Diagnostic> {
+        let earlier = morph.map(|own| own.model);
         let policy = settings.accuracy.policy();
         let sides =
             |via: &Via| policy.via_sides + 4 * usize::from(via.is_long(circuit, top_frequency));
@@ -111,7 +134,10 @@ impl Model {
         let [shortest, meshed] = [top, settings.frequency]
             .map(|frequency| SPEED_OF_LIGHT / (frequency * circuit.stack.densest_er().sqrt()));
         let spacing = meshing::spacing(circuit, settings, meshed, bounds);
-        let sizes = meshing::CellSizes::new(circuit, settings, spacing, bounds.longer_side());
+        let sizes = earlier.map_or_else(
+            || meshing::CellSizes::new(circuit, settings, spacing, bounds.longer_side()),
+            |own| own.origin.sizes.clone(),
+        );
         let largest_cell = sizes.largest;
         warnings.extend(validity::review(&feeds, largest_cell, shortest, top)?);
         let fenced = feeds.iter().zip(&fences).filter(|_| walls.is_none());
@@ -132,14 +158,21 @@ impl Model {
             if walls.is_some() { feed.with_grounds_on(circuit, &layers) } else { feed }
         };
         let feeds = Vec::from_iter(feeds.into_iter().map(on_wall));
-        let spacing = meshing::with_thin_layers(spacing, &layers, policy);
+        let spacing = earlier.map_or_else(
+            || meshing::with_thin_layers(spacing, &layers, policy),
+            |own| own.origin.spacing,
+        );
         let scales = Scales { policy, wavelength: SPEED_OF_LIGHT / settings.frequency, bounds };
         let mut contrasts = Contrasts::new(circuit, &layers, &feeds, scales, &mut warnings);
         let mut layers = layers;
         layers.extend(contrasts.layers());
-        let mut meshes = meshing::mesh(&layers, spacing, &mut warnings)?;
-        let of_bodies = meshes.split_off(circuit.metals.len());
-        layers.truncate(meshes.len());
+        let all_meshes = match morph {
+            Some(own) => own.meshes(&layers)?,
+            None => meshing::mesh(&layers, spacing, &mut warnings)?,
+        };
+        let (meshes, of_bodies) = all_meshes.split_at(circuit.metals.len());
+        let origin = Origin { settings: *settings, layers, spacing, sizes: sizes.clone() };
+        let layers = &origin.layers[..meshes.len()];
         warnings.extend(validity::coarse_for_slow_waves(
             circuit,
             &sizes,
@@ -147,7 +180,7 @@ impl Model {
             bounds.longer_side(),
         ));
 
-        warnings.extend(validity::thin_layers(&layers, spacing));
+        warnings.extend(validity::thin_layers(layers, spacing));
         let metals = models.metals.iter().enumerate();
         warnings.extend(metals.filter_map(|(metal, own)| {
             validity::coated_openings(circuit, metal, own.narrowest)
@@ -165,33 +198,35 @@ impl Model {
             )
         };
         let pieces = Vec::from_iter((0..layers.len()).map(of_metal));
-        warnings.extend(slot_modes::review(circuit, &layers, &meshes, top));
+        warnings.extend(slot_modes::review(circuit, layers, meshes, top));
         let mut conductors = Conductors::new(
             (circuit, &pieces),
             &models,
             &z_profiles,
-            &layers,
-            &meshes,
+            layers,
+            meshes,
             spacing,
             &mut warnings,
         )?;
 
+        circuit.electrodes.iter().try_for_each(|own| conductors.keep_only_charges(circuit, own))?;
         let mut unknowns_by_part = conductors.functions_by_part();
         let (mut catalogue, first_prism) = (conductors.take_catalogue(), conductors.elements.len());
         conductors.with_prisms(|prisms| {
-            contrasts.fill(of_bodies, (circuit, &layers), &mut catalogue, prisms)
+            contrasts.fill(of_bodies.to_vec(), (circuit, layers), &mut catalogue, prisms)
         });
         let (prisms, untied) = (first_prism..conductors.elements.len(), conductors.functions.len());
         let mut shapes = Shapes::after(&catalogue.reactances);
         let bodies: Vec<_> = (0..layers.len())
             .map(|metal| conductors.body(metal, &models.surfaces, policy.section_growth))
             .collect();
+        earlier.iter().for_each(|own| shapes.resume(&own.section_shapes, &bodies));
         let mut sections: Vec<_> = bodies
             .iter()
             .flatten()
             .flat_map(|&body| conductors.sections(body, &mut shapes))
             .collect();
-        let with_section = |(feed, fences): (&Placement, Vec<_>)| {
+        let with_section = |(number, (feed, fences)): (usize, (&Placement, Vec<_>))| {
             let ends = feed.conductors().filter_map(|strip| {
                 let (metal, edge) = (strip.edge.metal, feed.port_edge(strip));
                 let port = layers[metal].ports.iter().position(|port| port.edge == edge)?;
@@ -199,7 +234,8 @@ impl Model {
             });
             let at_wall =
                 || WallPlan::period(ends.clone().take(feed.strips.len()).map(|own| own.0));
-            let period = walls.map_or_else(|| sizes.period(feed), |_| at_wall());
+            let known = earlier.and_then(|own| own.feeds.get(number)).map(|own| own.section.period);
+            let period = walls.map_or_else(|| known.unwrap_or(sizes.period(feed)), |_| at_wall());
             let prisms = contrasts.of_feed(feed, period, &conductors.elements, &mut catalogue);
             let section = CrossSection::new(
                 feed,
@@ -212,7 +248,7 @@ impl Model {
             (feed.clone(), section)
         };
         let (placements, mut feeds) =
-            (&feeds, Vec::from_iter(feeds.iter().zip(fences).map(with_section)));
+            (&feeds, Vec::from_iter(feeds.iter().zip(fences).enumerate().map(with_section)));
         let on_walls = feeds.extract_if(.., |_| walls.is_some());
         let on_walls =
             on_walls.map(|own| WallPlan::new(own, circuit, top, bounds.longer_side())).collect();
@@ -234,8 +270,37 @@ impl Model {
         let stack = circuit.stack.emptied(&dielectrics.emptied);
         let endless = &Circuit { stack: stack.clone(), ..circuit.clone() };
         let cells: Vec<Cell> = elements.iter().map(|element| element.cell).collect();
-        let basis = Basis::new(&cells, functions);
-        let sources = SourcePorts::new(circuit, &basis, loops, &ties.henries)?;
+        let (basis, feeds, enclosure) = match earlier {
+            None => (
+                Basis::new(&cells, functions),
+                FeedPlan::all(&feeds, (endless, &z_profiles), top, &cells, bounds),
+                walls.map(|own| Enclosure::new(own, &elements, densest)),
+            ),
+            Some(own) => {
+                let basis = own
+                    .basis
+                    .moved(cells.len(), functions)
+                    .filter(|_| feeds.len() == own.feeds.len())
+                    .ok_or_else(other_mesh)?;
+                let feeds = own
+                    .feeds
+                    .iter()
+                    .zip(feeds)
+                    .map(|(own, placed)| own.moved(placed).ok_or_else(other_mesh));
+                (
+                    basis,
+                    feeds.collect::<Result<_, _>>()?,
+                    own.enclosure
+                        .as_ref()
+                        .zip(walls)
+                        .map(|(own, walls)| own.moved(walls, &elements)),
+                )
+            }
+        };
+        let sources = match &circuit.electrodes {
+            Some(own) => SourcePorts::of_electrodes(own.driven.len()),
+            None => SourcePorts::new(circuit, &basis, loops, &ties.henries)?,
+        };
         warnings.extend(sources.shorted());
         let drawn = layers.iter().filter(|layer| !layer.rings.is_empty());
         let to_plane = drawn.filter_map(|layer| meshing::clearance(&circuit.stack, layer.heights));
@@ -254,12 +319,12 @@ impl Model {
             policy,
             plate_couplings: ports::plate_couplings(endless),
             screening: to_plane.reduce(f64::max).unwrap_or(largest_cell),
-            feeds: FeedPlan::all(&feeds, (endless, &z_profiles), top, &cells, bounds),
+            feeds,
             z_profiles,
             sources,
-            enclosure: walls.map(|own| Enclosure::new(own, &elements, densest)),
+            enclosure,
             walls: on_walls,
-            mirrors: Mirror::all(&elements, &basis, walls),
+            mirrors: earlier.map_or_else(|| Mirror::all(&elements, &basis, walls), |_| Vec::new()),
             elements,
             basis,
             bounds,
@@ -272,7 +337,8 @@ impl Model {
                 .chain(circuit.wires.iter().flat_map(Wire::outlines))
                 .collect(),
             unknowns_by_part,
-            meshes,
+            meshes: all_meshes,
+            origin,
             hidden: [rims, hidden, vec![prisms]].concat(),
         })
     }
@@ -307,6 +373,17 @@ impl Model {
     pub fn is_shown(&self, cell: usize) -> bool {
         let flow = self.z_profiles[self.elements[cell].cell.z_profile as usize].flow;
         flow <= Flow::Opening && self.hidden.iter().all(|own| !own.contains(&cell))
+    }
+
+    /// The mesh's, then each semi-infinite feed's or the images in a box's walls.
+    pub(crate) fn all_elements(&self) -> Vec<Element> {
+        let of_feeds = self
+            .feeds
+            .iter()
+            .flat_map(|own| &own.semi_infinite.cells)
+            .map(|&own| Element::perfect(own));
+        let images = self.enclosure.iter().flat_map(|own| &own.images.elements);
+        self.elements.iter().copied().chain(of_feeds).chain(images.copied()).collect()
     }
 
     pub fn cells(&self) -> usize {

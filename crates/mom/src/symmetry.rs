@@ -28,10 +28,10 @@ pub struct Image {
 pub struct Mirror {
     pub axis: usize,
     /// Of each cell, with its axes as they lie in the image's frame.
-    cells: Vec<(u32, [Vector; 2])>,
+    pub(crate) cells: Vec<(u32, [Vector; 2])>,
     /// Of each cell: −1 if it is magnetic, since such a current is an axial vector.
-    signs: Vec<f32>,
-    functions: Vec<Image>,
+    pub(crate) signs: Vec<f32>,
+    pub(crate) functions: Vec<Image>,
 }
 
 /// Items in sets that the mirrors map onto themselves.

@@ -11,7 +11,7 @@ use errors::{diagnostics, exception};
 use numpy::ndarray::{Array2, Array3};
 use numpy::{IntoPyArray, PyArray2, PyArray3, PyReadonlyArray3};
 use planarem::bindings::{self, Files, Job};
-use planarem::{Complex64, Proposer};
+use planarem::{Complex64, Proposer, Results};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use std::ffi::OsString;
@@ -39,12 +39,37 @@ fn solve(py: Python, job: String, files: Contents) -> PyResult<Option<Solved>> {
     let files = Files(files.collect());
     let solved =
         interruptibly(py, move |stop| Job::from_json(&job)?.with_files(files).solve(stop))?;
-    let Some(results) = solved else { return Ok(None) };
+    Ok(solved.map(|own| arrays(py, &own)))
+}
+
+fn arrays(py: Python, results: &Results) -> Solved {
     let (points, ports) = (results.frequencies().len(), results.ports());
     let s = Array3::from_shape_fn((points, ports, ports), |(k, to, from)| results.s(k, to, from));
     let references = Array2::from_shape_fn((points, ports), |(k, port)| results.reference(k, port));
     let (s, references) = (s.into_pyarray(py).unbind(), references.into_pyarray(py).unbind());
-    Ok(Some((s, references, results.summary_json())))
+    (s, references, results.summary_json())
+}
+
+/// Its JSON, the tuned text and the last results.
+#[pyfunction]
+fn optimise(py: Python, job: String) -> PyResult<(String, String, Solved)> {
+    let tuned = interruptibly(py, move |stop| Job::from_json(&job)?.optimise(stop))?;
+    Ok((tuned.json(), tuned.text(), arrays(py, &tuned.results)))
+}
+
+#[pyfunction]
+fn capacitance(py: Python, job: String) -> PyResult<String> {
+    interruptibly(py, move |stop| Job::from_json(&job)?.capacitance(stop))
+}
+
+#[pyfunction]
+fn spice(py: Python, job: String, name: String) -> PyResult<String> {
+    interruptibly(py, move |_| Job::from_json(&job)?.spice(&name))
+}
+
+#[pyfunction]
+fn tdr(py: Python, job: String) -> PyResult<String> {
+    interruptibly(py, move |_| Job::from_json(&job)?.tdr())
 }
 
 #[pyfunction]
@@ -132,8 +157,8 @@ mod _native {
     use super::fields::{Excitation, Fields};
     #[pymodule_export]
     use super::{
-        check, command_line, load, project_text, propose, resonances, solve, sweep_columns,
-        validate,
+        capacitance, check, command_line, load, optimise, project_text, propose, resonances, solve,
+        spice, sweep_columns, tdr, validate,
     };
     use pyo3::prelude::*;
 

@@ -11,10 +11,11 @@ use crate::reduced::{Driver, Limits, MOST_EXPECTED, Outcome, Sample};
 use crate::sparse::SparsePattern;
 use crate::thresholded::Thresholding;
 use crate::timings::{Phase, Timings};
-use crate::worker::{Solution, Strategy, Task, Worker, WorkerOn};
+use crate::worker::{Found, Solution, Strategy, Task, Worker, WorkerOn};
 use num_complex::Complex64;
 use planarem_codes::Code;
 use planarem_linalg::Matrix;
+use planarem_mom::variation::{Gradient, Solved};
 use planarem_mom::{Diagnostic, Discretisation};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -66,6 +67,7 @@ pub struct Solver {
     has_left_gpu: bool,
     history: History,
     probes: Option<Probes>,
+    gradient: Option<Arc<Gradient>>,
     /// At the band's lowest frequency, which serves all below it, and at its highest.
     at_ends: [Option<Solution>; 2],
     most_iterations: usize,
@@ -115,6 +117,7 @@ impl Solver {
             discretisation,
             history: History::default(),
             probes: None,
+            gradient: None,
             at_ends: [None, None],
             most_iterations: 0,
             pending_warnings: Vec::new(),
@@ -164,8 +167,9 @@ impl Solver {
             let solver = Self::after(error, self.discretisation.clone(), self.spare.clone())?;
             let failed = std::mem::replace(self, solver);
             self.timings.merge(&failed.timings);
-            if failed.probes.is_some() {
-                (self.probes, self.at_ends) = (failed.probes, failed.at_ends);
+            if failed.probes.is_some() || failed.gradient.is_some() {
+                (self.probes, self.gradient, self.at_ends) =
+                    (failed.probes, failed.gradient, failed.at_ends);
             }
             work(self)
         })
@@ -197,6 +201,11 @@ impl Solver {
         // A calibration has solved the top frequency without them.
         self.at_ends[1] = None;
         Ok(())
+    }
+
+    /// Adds its slopes to later solutions.
+    pub fn differentiate(&mut self, gradient: Arc<Gradient>) {
+        (self.gradient, self.at_ends) = (Some(gradient), [None, None]);
     }
 
     /// Tells, before any solve, the frequencies that will come first, and whether others will come between them.
@@ -232,7 +241,11 @@ impl Solver {
                 self.most_iterations = self.most_iterations.max(solution.iterations);
                 if frequency <= lowest {
                     self.at_ends[0] = Some(solution.clone());
-                    solution.s = extrapolate_to_dc(&solution.s, frequency / lowest);
+                    for s in
+                        solution.slopes.iter_mut().map(|own| &mut own.s).chain([&mut solution.s])
+                    {
+                        *s = extrapolate_to_dc(s, frequency / lowest);
+                    }
                 }
                 if let Some((probes, s)) = self.probes.as_ref().zip(solution.with_probes.as_ref()) {
                     solution.probes = vec![probes.response(s)];
@@ -245,7 +258,8 @@ impl Solver {
     }
 
     fn solve_batch(&mut self, frequencies: &[f64]) -> Result<Vec<Solution>, Diagnostic> {
-        let Self { strategy, history, probes, workers, discretisation, timings, .. } = self;
+        let Self { strategy, history, probes, workers, discretisation, timings, gradient, .. } =
+            self;
         let task =
             |&frequency: &f64| Task { frequency, strategy, history, probes: probes.as_ref() };
         let tasks: Vec<_> = frequencies.iter().map(task).collect();
@@ -255,26 +269,43 @@ impl Solver {
             // Only one worker has room for a matrix in double precision.
             let finish = |(found, task): (Option<_>, Task)| {
                 let Some((
-                    Sample { drives, .. },
-                    Outcome { schur_complement, relative_residual, .. },
+                    Sample { drives, tables, .. },
+                    Outcome { schur_complement, relative_residual, x },
                 )) = found
                 else {
-                    return workers[0].solve(task);
+                    return workers[0].solve(task, gradient.is_some());
                 };
                 let own =
                     Solution::new(discretisation, &drives.modes, task.frequency, &schur_complement);
-                Ok((Solution { relative_residual, ..own }, None))
+                let solved = gradient.is_some().then_some(Solved {
+                    frequency: task.frequency,
+                    tables,
+                    modes: drives.modes,
+                    schur_complement,
+                    x,
+                });
+                Ok(Found { solution: Solution { relative_residual, ..own }, start: None, solved })
             };
             found.into_iter().zip(tasks).map(finish).collect()
         } else {
-            workers.par_iter_mut().zip(tasks).map(|(worker, task)| worker.solve(task)).collect()
+            workers
+                .par_iter_mut()
+                .zip(tasks)
+                .map(|(worker, task)| worker.solve(task, gradient.is_some()))
+                .collect()
         };
-        let kept = |(outcome, &frequency): (Result<(Solution, Option<Matrix>), _>, &f64)| {
-            let (solution, x) = outcome?;
-            x.into_iter().for_each(|x| history.add(frequency, x));
-            Ok(solution)
+        let mut found = outcomes.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let differentiate = |Found { solution, solved, .. }: &mut Found| {
+            gradient.as_ref().zip(solved.take()).map_or(Ok(()), |(gradient, solved)| {
+                gradient.slopes(&solved).map(|own| solution.slopes = own)
+            })
         };
-        outcomes.into_iter().zip(frequencies).map(kept).collect()
+        timings.time(Phase::Gradient, || found.par_iter_mut().try_for_each(differentiate))?;
+        let kept = |(Found { solution, start, .. }, &frequency): (Found, &f64)| {
+            start.into_iter().for_each(|x| history.add(frequency, x));
+            solution
+        };
+        Ok(found.into_iter().zip(frequencies).map(kept).collect())
     }
 
     /// The currents at one frequency of the model's band.

@@ -9,6 +9,7 @@
 
 use crate::assembly::{Assembly, ImpedanceMatrix};
 use crate::backend::Backend;
+use planarem_green::PairTable;
 use planarem_linalg::{Block, DeviceResult, Matrix, Product::Bilinear, joined};
 use planarem_media::{REFERENCE_OHMS, VACUUM_IMPEDANCE, vacuum_wavenumber};
 use planarem_mom::integrals::{Field, KernelTable, Reach, Sources};
@@ -43,6 +44,7 @@ pub struct Kernels {
     pub frequency: f64,
     /// α of formulation.md (S4). Below 1 where Z needs low-frequency stabilisation, and 0 where it is separated.
     pub potential_scale: f64,
+    pub tables: Vec<PairTable>,
     pub table: Arc<KernelTable>,
     /// With the scalar potential times α. Z is filled from this one.
     pub scaled_table: Arc<KernelTable>,
@@ -50,7 +52,8 @@ pub struct Kernels {
 
 impl Kernels {
     pub fn new(discretisation: &Discretisation, frequency: f64) -> Result<Self, Diagnostic> {
-        let table = Arc::new(discretisation.kernels(frequency)?);
+        let tables = discretisation.tables(&discretisation.model.stack, frequency)?;
+        let table = Arc::new(discretisation.interpolated(&tables, frequency));
         let [inductive, potential_scale] = potential_scales(discretisation, frequency);
         // What α has beyond that drowns the loops of perfect metal, so they get a trace of resistance.
         let excess = (1.0 - DROWNED * inductive / potential_scale).max(0.0);
@@ -60,7 +63,7 @@ impl Kernels {
             true => Arc::new(table.stabilised(Holds::ALL_CHARGES, potential_scale, least_ohms)),
             false => table.clone(),
         };
-        Ok(Self { frequency, potential_scale, table, scaled_table })
+        Ok(Self { frequency, potential_scale, tables, table, scaled_table })
     }
 }
 
@@ -128,6 +131,7 @@ fn largest_ohms(
 pub struct System<'a, B: Backend> {
     pub assembly: &'a Assembly<'a, B>,
     pub frequency: f64,
+    pub tables: &'a [PairTable],
     pub potential_scale: f64,
     /// Of each feed.
     pub modes: Vec<Modes>,
@@ -151,7 +155,7 @@ pub struct Currents<V> {
 impl<'a, B: Backend> System<'a, B> {
     /// `assembly` and `z` are those of the scaled table.
     pub fn new(
-        kernels: &Kernels,
+        kernels: &'a Kernels,
         assembly: &'a Assembly<'a, B>,
         z: &dyn ImpedanceMatrix<B::Block>,
         probes: Option<&Matrix>,
@@ -170,7 +174,7 @@ impl<'a, B: Backend> System<'a, B> {
             |sources| z.fields(sources),
         )?;
         let blocks = PortBlocks { rhs: backend.upload(rhs)?, ports, divergences };
-        Ok(Self { assembly, frequency, potential_scale, modes, blocks })
+        Ok(Self { assembly, frequency, tables: &kernels.tables, potential_scale, modes, blocks })
     }
 
     pub fn is_low_frequency(&self) -> bool {

@@ -15,10 +15,11 @@ pub enum Phase {
     Check,
     /// Finding a threshold.
     Trial,
+    Gradient,
 }
 
-const NAMES: [&str; 8] =
-    ["setup", "green", "ports", "fill", "preconditioner", "solve", "check", "trial"];
+const NAMES: [&str; 9] =
+    ["setup", "green", "ports", "fill", "preconditioner", "solve", "check", "trial", "gradient"];
 
 /// Seconds in each phase. Frequencies that are solved at once all count.
 #[derive(Clone, Copy, Debug, Default)]

@@ -17,6 +17,7 @@ use planarem_green::PairTable;
 use planarem_linalg::{Block, DeviceResult, Matrix};
 use planarem_mom::integrals::{Current, Field, Reach};
 use planarem_mom::ports::{LineParameters, Modes};
+use planarem_mom::variation::{Slope, Solved};
 use planarem_mom::{Diagnostic, Discretisation};
 use std::sync::Arc;
 
@@ -46,6 +47,16 @@ pub struct Solution {
     /// Of GMRES or BiCGstab.
     pub iterations: usize,
     pub warnings: Vec<Diagnostic>,
+    /// For each parameter of a gradient.
+    pub slopes: Vec<Slope>,
+}
+
+/// A solution, and what it was found from if that is wanted.
+pub struct Found {
+    pub solution: Solution,
+    /// X, if later frequencies may start from it.
+    pub start: Option<Matrix>,
+    pub solved: Option<Solved>,
 }
 
 impl Solution {
@@ -68,6 +79,7 @@ impl Solution {
                 .then(|| deembed(schur_complement).scattering()),
             relative_residual: 0.0,
             iterations: 0,
+            slopes: Vec::new(),
         }
     }
 }
@@ -83,8 +95,8 @@ pub struct Task<'a> {
 
 /// Hides the type of the back end.
 pub trait Worker: Send + Sync {
-    /// Also gives X, if later frequencies may start from it.
-    fn solve(&mut self, task: Task) -> Result<(Solution, Option<Matrix>), Diagnostic>;
+    /// For a gradient it `keeps` what it has solved.
+    fn solve(&mut self, task: Task, keeps: bool) -> Result<Found, Diagnostic>;
 
     fn response(&mut self, task: Task, loads: Loads) -> Result<Response, Diagnostic>;
 
@@ -225,13 +237,20 @@ fn solution<B: Backend>(system: &System<B>, currents: Currents<B::Block>) -> Sol
 }
 
 impl<B: Backend> Worker for WorkerOn<B> {
-    fn solve(&mut self, task: Task) -> Result<(Solution, Option<Matrix>), Diagnostic> {
+    fn solve(&mut self, task: Task, keeps: bool) -> Result<Found, Diagnostic> {
         self.with_currents(task, |system, currents, dense| {
             let is_iterative =
                 matches!(task.strategy, Strategy::Hierarchical) && !system.is_low_frequency();
-            let x =
+            let start =
                 (is_iterative || dense.will_reuse()).then(|| currents.x.download()).transpose()?;
-            Ok((solution(system, currents), x))
+            let solved = keeps.then(|| currents.x.download()).transpose()?.map(|x| Solved {
+                frequency: task.frequency,
+                tables: system.tables.to_vec(),
+                modes: system.modes.clone(),
+                schur_complement: currents.schur_complement.clone(),
+                x,
+            });
+            Ok(Found { solution: solution(system, currents), start, solved })
         })
     }
 

@@ -182,6 +182,7 @@ fn step_in_width(cell: Option<f64>, top_frequency: f64) -> CostModel {
         stack,
         metals,
         vias: vec![],
+        electrodes: None,
         nets: vec![],
         ports: ports.into(),
     };

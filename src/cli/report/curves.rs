@@ -5,7 +5,7 @@ use crate::units::rounded;
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
 use planarem_network::touchstone::{References, Table};
-use planarem_network::{power_waves, renormalise, travelling_waves};
+use planarem_network::{Mode, group_delay, mixed_mode, power_waves, renormalise, travelling_waves};
 use serde::Serialize;
 use std::f64::consts::TAU;
 
@@ -16,6 +16,7 @@ const MOST_FULL_PORTS: usize = 16;
 pub struct Curves {
     frequencies: Vec<f64>,
     entries: Vec<Curve>,
+    mixed: Vec<Curve>,
     /// Input impedances by port and frequency, with the other ports in their references.
     impedances: Vec<Vec<[f64; 2]>>,
     inductors: Vec<Inductor>,
@@ -26,6 +27,11 @@ struct Curve {
     to: usize,
     from: usize,
     values: Vec<[f64; 2]>,
+    delay: Vec<f64>,
+    spread: Option<Vec<f64>>,
+    /// Of an entry of mixed-mode S.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -51,19 +57,24 @@ fn has_power_waves(results: &Results) -> bool {
     matches!(results.references, References::Power(_))
 }
 
-pub fn solved(results: &Results) -> Curves {
+pub fn solved(results: &Results, pairs: &[[usize; 2]]) -> Curves {
     let point = |(&hertz, s): (&f64, &Matrix)| {
         let ohms = references(results, hertz);
         (hertz, if has_power_waves(results) { travelling_waves(s, &ohms) } else { s.clone() }, ohms)
     };
-    Curves::new(
-        results.frequencies().iter().zip(&results.matrices).map(point).collect(),
-        has_power_waves(results),
-    )
+    let points = results.frequencies().iter().zip(&results.matrices).map(point).collect();
+    let mut curves =
+        Curves::new(points, has_power_waves(results), pairs, results.frequency_slopes.as_deref());
+    for Curve { to, from, spread, .. } in &mut curves.entries {
+        *spread = (0..results.matrices.len())
+            .map(|point| results.spread(point, *to, *from).map(brief))
+            .collect();
+    }
+    curves
 }
 
 /// A measurement within the result's band and one point beyond, with the result's references.
-pub fn measured(table: &Table, results: &Results) -> Curves {
+pub fn measured(table: &Table, results: &Results, pairs: &[[usize; 2]]) -> Curves {
     let (own, band) = (&table.frequencies, results.frequencies());
     let first = own.partition_point(|&frequency| frequency <= band[0]).saturating_sub(1);
     let last =
@@ -72,20 +83,26 @@ pub fn measured(table: &Table, results: &Results) -> Curves {
         let ohms = references(results, own[point]);
         (own[point], renormalise(&table.matrices[point], &ohms), ohms)
     };
-    Curves::new((first..=last).map(referred).collect(), has_power_waves(results))
+    Curves::new((first..=last).map(referred).collect(), has_power_waves(results), pairs, None)
 }
 
 /// A frequency, S of travelling waves there, and the reference impedances.
 type FrequencyPoint = (f64, Matrix, Vec<Complex64>);
 
 impl Curves {
-    fn new(points: Vec<FrequencyPoint>, shows_power_waves: bool) -> Self {
+    /// `slopes` are those of the S that is shown, against frequency.
+    fn new(
+        points: Vec<FrequencyPoint>,
+        shows_power_waves: bool,
+        pairs: &[[usize; 2]],
+        slopes: Option<&[Matrix]>,
+    ) -> Self {
         let ports = points[0].2.len();
         let curve = |value: &dyn Fn(&FrequencyPoint) -> Complex64| {
             points.iter().map(value).map(|z| [z.re, z.im].map(brief)).collect()
         };
-        let pairs = (0..ports).flat_map(|from| (0..ports).map(move |to| (to, from)));
-        let kept = pairs.filter(|&(to, from)| ports <= MOST_FULL_PORTS || from == 0 || from == to);
+        let all = (0..ports).flat_map(|from| (0..ports).map(move |to| (to, from)));
+        let kept = all.filter(|&(to, from)| ports <= MOST_FULL_PORTS || from == 0 || from == to);
         let inductor = |connection, impedance: fn(&FrequencyPoint) -> Complex64| {
             let ohms = || {
                 points.iter().map(|point| {
@@ -102,15 +119,38 @@ impl Curves {
             if shows_power_waves { power_waves(s, ohms) } else { s.clone() }
         };
         let shown: Vec<_> = points.iter().map(shown).collect();
-        let entry = |(to, from)| {
-            let values =
-                shown.iter().map(|s: &Matrix| [s[(to, from)].re, s[(to, from)].im].map(brief));
-            Curve { to, from, values: values.collect() }
+        let frequencies = Vec::from_iter(points.iter().map(|point| point.0));
+        let entry = |matrices: &[Matrix], slopes: Option<&[Matrix]>, place @ (to, from)| {
+            let delay = |row| {
+                brief(group_delay(
+                    &frequencies,
+                    row,
+                    |row| matrices[row][place],
+                    slopes.map(|own| own[row][place]),
+                ))
+            };
+            let values = matrices.iter().map(|s| [s[place].re, s[place].im].map(brief)).collect();
+            Curve {
+                to,
+                from,
+                values,
+                delay: (0..matrices.len()).map(delay).collect(),
+                spread: None,
+                name: None,
+            }
+        };
+        let modes = if pairs.is_empty() { Vec::new() } else { Mode::all(pairs, ports) };
+        let of_modes = |all: &[Matrix]| Vec::from_iter(all.iter().map(|s| mixed_mode(s, &modes)));
+        let (mixed, mixed_slopes) = (of_modes(&shown), slopes.map(of_modes));
+        let named = |(to, from)| Curve {
+            name: Some(Mode::entry(&modes, [to, from])),
+            ..entry(&mixed, mixed_slopes.as_deref(), (to, from))
         };
         let impedance = |port| curve(&|point| input_impedance(point, port));
         Self {
-            frequencies: points.iter().map(|point| point.0).collect(),
-            entries: kept.map(entry).collect(),
+            mixed: kept.clone().filter(|_| !modes.is_empty()).map(named).collect(),
+            entries: kept.map(|place| entry(&shown, slopes, place)).collect(),
+            frequencies: frequencies.clone(),
             impedances: (0..ports).map(impedance).collect(),
             inductors: match ports {
                 1 => vec![inductor("at port 1", |point| input_impedance(point, 0))],

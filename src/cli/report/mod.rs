@@ -14,6 +14,7 @@ use crate::project::{Project, read_up_to};
 use crate::results::Results;
 use crate::run::Plan;
 use crate::units::counted;
+use crate::wideband::Tdr;
 use clap::Args;
 use page::Measurement;
 
@@ -79,11 +80,17 @@ fn measurement(path: &Path, project: &Project) -> Result<Measurement, Error> {
         let cause = format!("it runs from {first} to {last}, outside the sweep");
         return Err(refuse(cause, "check the unit in its option line, or change the sweep"));
     }
-    Ok(Measurement { name, table })
+    Ok(Measurement { name: path.file_name().unwrap_or_default().to_string_lossy().into(), table })
 }
 
 impl ReportJob {
-    pub fn write(&self, plan: &Plan, results: &Results, views: Vec<View>) -> Result<(), Error> {
-        self.output.write(&page::html(plan, results, self.measured.as_ref(), views))
+    pub fn write(
+        &self,
+        plan: &Plan,
+        results: &Results,
+        views: Vec<View>,
+        tdr: Option<Tdr>,
+    ) -> Result<(), Error> {
+        self.output.write(&page::html(plan, results, self.measured.as_ref(), views, tdr))
     }
 }

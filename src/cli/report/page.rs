@@ -8,6 +8,7 @@ use crate::check::describe;
 use crate::cli::picture::Picture;
 use crate::results::Results;
 use crate::run::Plan;
+use crate::wideband::Tdr;
 use planarem_network::touchstone::Table;
 use serde_json::json;
 
@@ -48,6 +49,7 @@ pub fn html(
     results: &Results,
     measured: Option<&Measurement>,
     views: Vec<View>,
+    tdr: Option<Tdr>,
 ) -> String {
     let (project, stack) = (plan.project, &plan.project.stackup.stack);
     let layers = describe::layers(project).map(|layer| layer.text);
@@ -55,15 +57,23 @@ pub fn html(
         .map(|(side, boundary)| format!("{side}: {}", describe::boundary(boundary).text));
     let ports = describe::ports(project).map(|port| format!("port {}", port.text));
     let parts = describe::parts(project).map(|part| format!("part of {}", part.text));
-    let measured = measured.map(|Measurement { name, table }| json!({ "name": name, "curves": curves::measured(table, results) }));
+    let measured = measured.map(|Measurement { name, table }| json!({ "name": name, "curves": curves::measured(table, results, &project.pairs) }));
+    let deviations =
+        Vec::from_iter(project.variations.iter().filter_map(|own| {
+            Some((&own.name, project.parameters[&own.name].text(own.deviation?)))
+        }));
     let data = json!({
-        "name": project.source.name,
+        "name": project.source.file_name(),
+        "set": project.set,
+        "deviations": deviations,
+        "pairs": Vec::from_iter(project.pairs.iter().map(|own| own.map(|port| port + 1))),
+        "tdr": tdr.or_else(|| results.tdr(&project.pairs)),
         "source": project.source.text,
             "summary": results.summary,
         "picture": Picture::new(plan).to_string(),
         "stack": Vec::from_iter([above].into_iter().chain(layers).chain([below])),
         "connections": Vec::from_iter(ports.chain(parts)),
-        "solved": curves::solved(results),
+        "solved": curves::solved(results, &project.pairs),
         "measured": measured,
         "unit": { "name": project.unit.name, "metres": project.unit.size },
         "metals": (!views.is_empty()).then(|| views::outlines(plan)),

@@ -3,6 +3,8 @@
 mod table;
 mod values;
 
+pub use table::csv;
+
 use super::flags::{Flags, Input};
 use super::output::{Claims, Output, require_extension};
 use super::terminal::{one_line, print, say, with_code};

@@ -47,18 +47,19 @@ impl<'a> Conductors<'a> {
         terminals: &[Segment],
         port_edges: usize,
     ) {
-        let shapes: Vec<_> = (dilated.par_iter().zip(&mesh.cells).with_min_len(PER_TASK))
-            .map(|(cell, undilated)| {
-                let element = Element::of_quad(cell);
-                // The rows that reach past the edge would otherwise lower the resistance.
-                let area = if model.plate.is_none() || model.is_plane {
-                    element.area
-                } else {
-                    Element::of_quad(undilated).area
-                };
-                Element { mutual_surface: model.mutual_surface, area, ..element }
-            })
-            .collect();
+        let shapes: Vec<_> =
+            (dilated.par_iter().zip(&mesh.cells).enumerate().with_min_len(PER_TASK))
+                .map(|(number, (cell, undilated))| {
+                    let element = Element::keeping_axis(cell, mesh.axes.get(number));
+                    // The rows that reach past the edge would otherwise lower the resistance.
+                    let area = if model.plate.is_none() || model.is_plane {
+                        element.area
+                    } else {
+                        Element::of_quad(undilated).area
+                    };
+                    Element { mutual_surface: model.mutual_surface, area, ..element }
+                })
+                .collect();
         let (mut faces, kind) =
             (Vec::new(), if model.is_plane { CellKind::MAGNETIC } else { CellKind::ELECTRIC });
         for (&height, surface) in model.faces().iter().zip(model.face_surfaces) {

@@ -6,6 +6,7 @@
 mod cap_corner;
 mod caps;
 mod dilation;
+mod electrodes;
 mod feet;
 mod gaps;
 mod junctions;
@@ -23,6 +24,7 @@ mod wires;
 mod z_profiles;
 
 pub use caps::Tubes;
+pub use dilation::dilated_cells;
 pub use lumped::contact;
 pub use metals::{ConductorEnd, PortCell};
 pub use models::{ConductorModels, FOOT_IN_WIDTHS, MetalModel, THICK_FRACTION, ViaModel};

@@ -108,9 +108,16 @@ impl Prisms {
         Plan { mesh, borders, columns }: &Plan,
         catalogue: &mut Catalogue,
     ) -> Vec<Range<usize>> {
-        let all = Vec::from_iter(mesh.cells.iter().zip(*columns).map(|(quad, column)| {
-            self.add_column(body, Element::of_quad(quad), column, catalogue)
-        }));
+        let all = Vec::from_iter(mesh.cells.iter().zip(*columns).enumerate().map(
+            |(number, (quad, column))| {
+                self.add_column(
+                    body,
+                    Element::keeping_axis(quad, mesh.axes.get(number)),
+                    column,
+                    catalogue,
+                )
+            },
+        ));
         let leaving = |elements: &[Element], side: CellSide| {
             let of_prism = |(cell, span): (usize, [f64; 2])| {
                 (HalfRooftop::leaving(cell, &elements[cell].cell, mesh.segment(side)), span)

@@ -14,29 +14,49 @@ pub struct Images {
     starts: Vec<usize>,
     /// Of each: its cell's axes as they lie in its own frame, and the sign of its current.
     turns: Vec<([Vector; 2], f64)>,
+    /// Of each, along each axis: the wall that mirrors it, if one does.
+    pub(crate) sides: Vec<[Option<usize>; 2]>,
 }
 
 impl Images {
     pub(super) fn new(walls: Rect, mesh: &[Element], reach: f64) -> Self {
         let index = RectIndex::new(mesh.iter().map(|own| own.cell.bounds()));
-        let mirrors = |axis: usize| [None, Some(walls.low[axis]), Some(walls.high[axis])];
+        Self::chosen(walls, mesh, |_, _, image| {
+            let bounds = image.bounds();
+            bounds.distance(&walls) < reach && index.touching(bounds.grown(reach)).next().is_some()
+        })
+    }
+
+    /// The same ones, of a mesh and of walls that have been moved a little.
+    pub(super) fn moved(&self, walls: Rect, mesh: &[Element]) -> Self {
+        Self::chosen(walls, mesh, |cell, sides, _| {
+            self.sides[self.starts[cell]..self.starts[cell + 1]].contains(&sides)
+        })
+    }
+
+    fn chosen(
+        walls: Rect,
+        mesh: &[Element],
+        is_wanted: impl Fn(usize, [Option<usize>; 2], &Cell) -> bool,
+    ) -> Self {
+        let choices = [None, Some(0), Some(1)];
         let mirrors =
-            Vec::from_iter(mirrors(0).into_iter().flat_map(|x| mirrors(1).map(|y| [x, y])).skip(1));
-        let mut all = Self { elements: Vec::new(), starts: vec![0], turns: Vec::new() };
-        for Element { cell, outline, .. } in mesh {
-            for lines in &mirrors {
+            Vec::from_iter(choices.into_iter().flat_map(|x| choices.map(|y| [x, y])).skip(1));
+        let mut all =
+            Self { elements: Vec::new(), starts: vec![0], turns: Vec::new(), sides: Vec::new() };
+        for (number, Element { cell, outline, .. }) in mesh.iter().enumerate() {
+            for &sides in &mirrors {
+                let lines = [0, 1].map(|axis| sides[axis].map(|own| walls.interval(axis)[own]));
                 let flip = Vector::from(lines.map(|own| if own.is_some() { -1.0 } else { 1.0 }));
                 let reflected = |point: Point| {
                     flip * point + 2.0 * Vector::from(lines.map(Option::unwrap_or_default))
                 };
                 let image = Cell::rectangle(reflected(cell.center), flip * cell.axis, cell.size)
                     .on_profile_of(cell);
-                let bounds = image.bounds();
-                if bounds.distance(&walls) >= reach
-                    || index.touching(bounds.grown(reach)).next().is_none()
-                {
+                if !is_wanted(number, sides, &image) {
                     continue;
                 }
+                all.sides.push(sides);
                 let axes @ [a, b] = [cell.axis, cell.axis.perp()]
                     .map(|own| in_frame(image.axis, flip * own).round());
                 let outline = outline.map(|quad| {

@@ -56,6 +56,16 @@ impl Enclosure {
             .ok_or_else(|| Diagnostic::new(Code::TooLarge, cause, remedy).at(Place::Box))
     }
 
+    /// With the same modes and images.
+    pub(crate) fn moved(&self, walls: Rect, elements: &[Element]) -> Self {
+        Self {
+            walls,
+            images: self.images.moved(walls, elements),
+            modes: self.modes.clone(),
+            ..*self
+        }
+    }
+
     pub(crate) fn new(walls: Rect, elements: &[Element], slowest: f64) -> Self {
         let (size, shorter) = (walls.size(), walls.size().min_element());
         let cell = elements.iter().map(|own| own.cell.size.max_element()).fold(0.0, f64::max);

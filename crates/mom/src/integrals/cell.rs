@@ -140,6 +140,11 @@ impl Element {
 
     /// A perfect one on the lowest sheet.
     pub fn of_quad(quad: &Quad) -> Self {
+        Self::keeping_axis(quad, None)
+    }
+
+    /// The same for a cell that has been moved a little, whose axis must not jump from the `earlier` one.
+    pub fn keeping_axis(quad: &Quad, earlier: Option<&Vector>) -> Self {
         let corners = quad.corners();
         let sides: Vec<_> = edges(corners).map(vector).collect();
         let mut directions = match sides[..] {
@@ -153,6 +158,7 @@ impl Element {
         let is_tie = next.length() > (1.0 - 1e-7) * longest.length() && cosine.abs() > 1e-5;
         let (axis, _) = canonical(if is_tie { longest + cosine.signum() * next } else { longest });
 
+        let axis = earlier.copied().filter(|own| own.dot(axis) < 0.9995).unwrap_or(axis);
         let local: Vec<_> = corners.iter().map(|&c| in_frame(axis, c - corners[0])).collect();
         let integral = |over_triangle: &dyn Fn(Point, Point) -> f64| -> f64 {
             edges(&local).map(|[a, b]| a.perp_dot(b) / 2.0 * over_triangle(a, b)).sum()

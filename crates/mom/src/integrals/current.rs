@@ -4,6 +4,7 @@ use super::Cell;
 use bytemuck::{Pod, Zeroable};
 use num_complex::Complex64;
 use planarem_geometry::{Vector, in_frame};
+use planarem_linalg::{Matrix, transposed_product};
 
 /// The current on a cell: (zeroth + first·ξ)/area along each of its axes, formulation.md (D2).
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -101,4 +102,19 @@ impl Current {
         }
         self
     }
+}
+
+/// By function of some `currents` and function of the `fields` on the same cells. Each comes with its number of functions.
+pub fn reactions(
+    (currents, tests): (&[Current], usize),
+    (fields, sources): (&[Field], usize),
+) -> Matrix {
+    let cells = currents.len() / tests;
+    let columns = |parts: &[[Complex64; 6]], functions: usize| {
+        Matrix::from_fn(6 * cells, functions, |row, own| parts[row / 6 * functions + own][row % 6])
+    };
+    transposed_product(
+        &columns(bytemuck::cast_slice(currents), tests),
+        &columns(bytemuck::cast_slice(fields), sources),
+    )
 }

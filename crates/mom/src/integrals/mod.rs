@@ -24,6 +24,7 @@ mod windows;
 
 pub use cell::{Cell, CellKind, Element, HalfRooftop};
 pub(crate) use crossed::{Crossed, slope_weights};
+pub(crate) use current::reactions;
 pub use current::{Current, Field, Sources};
 pub use near::{Class, NEAR_RANGE, NearPairs, Neighbour, Reach};
 pub use observers::Observers;
@@ -141,7 +142,7 @@ impl Moments {
 
     /// Those of a class of near pairs, for one of them.
     #[inline(always)]
-    fn between(self, test: &Cell, source: &Cell) -> Self {
+    pub(crate) fn between(self, test: &Cell, source: &Cell) -> Self {
         if test.kind.crosses(source.kind) {
             self
         } else {

@@ -13,7 +13,6 @@ use planarem_green::RadialGrid;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::array::from_fn;
-use std::ops::Range;
 
 /// Two cells are near when their centres are closer than this times the root sum square of their
 /// diagonals. Beyond it the series of formulation.md (D5) is good to about 1e-4. Not a round
@@ -138,11 +137,31 @@ impl NearPairs {
         let index = RectIndex::new(elements.iter().map(|element| Rect::at(element.cell.center)));
         let per_batch = elements.len().div_ceil(BATCHES).max(FEWEST_IN_BATCH);
         let of_batch = |first: usize| {
-            Batch::new(elements, first..elements.len().min(first + per_batch), &index, &wanted)
+            Batch::new(
+                elements,
+                (first..elements.len().min(first + per_batch))
+                    .flat_map(|own| smaller_neighbours(elements, own, &index))
+                    .filter(|&[a, b]| wanted(a, b)),
+            )
         };
         let batches: Vec<_> =
             (0..elements.len()).into_par_iter().step_by(per_batch).map(of_batch).collect();
+        Self::of_batches(elements, grid, &batches)
+    }
 
+    /// Just these pairs, whether or not they are near.
+    pub(crate) fn of_pairs(elements: &[Element], grid: &RadialGrid, pairs: &[[u32; 2]]) -> Self {
+        let of_batch = |own: &[[u32; 2]]| {
+            Batch::new(elements, own.iter().map(|pair| pair.map(|cell| cell as usize)))
+        };
+        let batches: Vec<_> = pairs
+            .par_chunks(pairs.len().div_ceil(BATCHES).max(16 * PAIRS_IN_RUN))
+            .map(of_batch)
+            .collect();
+        Self::of_batches(elements, grid, &batches)
+    }
+
+    fn of_batches(elements: &[Element], grid: &RadialGrid, batches: &[Batch]) -> Self {
         // In order, so that the pair which stands for its kind is always the same one.
         let kinds: Vec<_> = batches.iter().flat_map(|batch| &batch.kinds).collect();
         let geometries = firsts(kinds.len(), |kind| &kinds[kind].0);
@@ -162,7 +181,7 @@ impl NearPairs {
         let renumbered = split(&mut numbers, batches.iter().map(|batch| batch.kinds.len()));
         let ((spans, weights), (starts, neighbours)) = rayon::join(
             || integrate(&integrated, elements, grid),
-            || rows(elements.len(), &batches, &renumbered),
+            || rows(elements.len(), batches, &renumbered),
         );
         let classes =
             classes.iter().map(|&(class, geometry)| Class { span: spans[geometry], ..class });
@@ -229,7 +248,17 @@ impl NearPairs {
 
     /// The moments of each class.
     pub fn evaluate(&self, table: &KernelTable, reach: Reach) -> Vec<Moments> {
-        let of_class = |class: &Class| vectorised!(self.moments(class, table));
+        self.evaluate_with(table, &table.impedances.surfaces, reach)
+    }
+
+    /// The same with other surface impedances than the table's.
+    pub(crate) fn evaluate_with(
+        &self,
+        table: &KernelTable,
+        surfaces: &[Complex64],
+        reach: Reach,
+    ) -> Vec<Moments> {
+        let of_class = |class: &Class| vectorised!(self.moments(class, table, surfaces));
         self.classes_within(reach).par_iter().with_min_len(CLASSES_PER_TASK).map(of_class).collect()
     }
 
@@ -246,11 +275,12 @@ impl NearPairs {
             return table.far_moments::<false>(a, b);
         }
         let pair = self.find(test, source);
-        pair.oriented(self.moments(&self.classes[pair.class()], table)).between(a, b)
+        pair.oriented(self.moments(&self.classes[pair.class()], table, &table.impedances.surfaces))
+            .between(a, b)
     }
 
     #[inline(always)]
-    fn moments(&self, class: &Class, table: &KernelTable) -> Moments {
+    fn moments(&self, class: &Class, table: &KernelTable, surfaces: &[Complex64]) -> Moments {
         let WeightSpan { start, count, first_node } = class.span;
         let weights = &self.weights[start as usize..][..count as usize];
         let samples = |kind| &table.samples_of(kind, class.pair as usize)[first_node as usize..];
@@ -281,7 +311,7 @@ impl NearPairs {
                 *sum += Complex64::new(sample[0], sample[1]) * f64::from(weight);
             }
         }
-        let ohms = table.impedances.surfaces[class.surface as usize] * class.inverse_area;
+        let ohms = surfaces[class.surface as usize] * class.inverse_area;
         // The surface impedance's part is formulation.md (D7), where ⟨ξ²⟩ = 1/12.
         let of_axes = |first: usize| [sums[first], sums[first + 1]];
         let mut moments = Moments {
@@ -317,34 +347,35 @@ struct Batch {
     kinds: Vec<(Key, Class, [u32; 2])>,
 }
 
+/// The pairs of a cell with those near it that are no larger.
+fn smaller_neighbours<'a>(
+    elements: &'a [Element],
+    test: usize,
+    index: &'a RectIndex,
+) -> impl Iterator<Item = [usize; 2]> + 'a {
+    let rank = move |cell: usize| (elements[cell].cell.size.length_squared(), cell);
+    let (cell, radius) = (&elements[test].cell, 1.001 * NEAR_RANGE * (2.0 * rank(test).0).sqrt());
+    let is_listed =
+        move |&other: &usize| rank(other) <= rank(test) && are_near(cell, &elements[other].cell);
+    index
+        .touching(Rect::at(cell.center).grown(radius))
+        .filter(is_listed)
+        .map(move |other| [test, other])
+}
+
 impl Batch {
-    fn new(
-        elements: &[Element],
-        own: Range<usize>,
-        index: &RectIndex,
-        wanted: impl Fn(usize, usize) -> bool,
-    ) -> Self {
+    fn new(elements: &[Element], pairs: impl Iterator<Item = [usize; 2]>) -> Self {
         let (mut batch, mut numbers) = (Self::default(), FxHashMap::default());
-        let rank = |cell: usize| (elements[cell].cell.size.length_squared(), cell);
-        for test in own {
-            let (cell, radius) =
-                (&elements[test].cell, 1.001 * NEAR_RANGE * (2.0 * rank(test).0).sqrt());
-            let is_listed = |&other: &usize| {
-                rank(other) <= rank(test)
-                    && are_near(cell, &elements[other].cell)
-                    && wanted(test, other)
-            };
-            for source in index.touching(Rect::at(cell.center).grown(radius)).filter(is_listed) {
-                let (key, flags) = Key::of(&elements[test], &elements[source]);
-                let pair = if flags & SWAPPED == 0 { [test, source] } else { [source, test] };
-                let class = Class::new(&elements[pair[0]], &elements[pair[1]]);
-                let number = *numbers.entry((key, class.key())).or_insert_with_key(|(key, _)| {
-                    batch.kinds.push((key.clone(), class, pair.map(|cell| cell as u32)));
-                    batch.kinds.len() as u32 - 1
-                });
-                let neighbour = Neighbour { cell: source as u32, code: 8 * number + flags };
-                batch.pairs.push((test as u32, neighbour));
-            }
+        for [test, source] in pairs {
+            let (key, flags) = Key::of(&elements[test], &elements[source]);
+            let pair = if flags & SWAPPED == 0 { [test, source] } else { [source, test] };
+            let class = Class::new(&elements[pair[0]], &elements[pair[1]]);
+            let number = *numbers.entry((key, class.key())).or_insert_with_key(|(key, _)| {
+                batch.kinds.push((key.clone(), class, pair.map(|cell| cell as u32)));
+                batch.kinds.len() as u32 - 1
+            });
+            let neighbour = Neighbour { cell: source as u32, code: 8 * number + flags };
+            batch.pairs.push((test as u32, neighbour));
         }
         batch
     }

@@ -8,9 +8,9 @@ use super::feed::Feed;
 use super::modes::Modes;
 use super::waves::Direction;
 use crate::basis::{Basis, Crossing};
-use crate::integrals::{Current, Field, Sources};
-use num_complex::Complex64;
-use planarem_linalg::{DeviceResult, Matrix, transposed_product};
+use crate::integrals::{Current, Field, Sources, reactions};
+
+use planarem_linalg::{DeviceResult, Matrix};
 use planarem_media::REFERENCE_OHMS;
 use rayon::prelude::*;
 
@@ -41,21 +41,6 @@ struct IncidentField {
 
 fn by_cell(waves: &[Vec<Current>]) -> Vec<Current> {
     (0..waves[0].len()).flat_map(|cell| waves.iter().map(move |wave| wave[cell])).collect()
-}
-
-/// By wave of some `currents` and wave of the `fields` on the same cells.
-fn reactions(
-    (currents, tests): (&[Current], usize),
-    (fields, sources): (&[Field], usize),
-) -> Matrix {
-    let cells = currents.len() / tests;
-    let columns = |parts: &[[Complex64; 6]], waves: usize| {
-        Matrix::from_fn(6 * cells, waves, |row, wave| parts[row / 6 * waves + wave][row % 6])
-    };
-    transposed_product(
-        &columns(bytemuck::cast_slice(currents), tests),
-        &columns(bytemuck::cast_slice(fields), sources),
-    )
 }
 
 impl IncidentField {

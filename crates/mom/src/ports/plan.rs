@@ -32,6 +32,20 @@ impl FeedPlan {
             && agree(self.placement.substrate.height, other.placement.substrate.height)
     }
 
+    /// The same feed after it has been moved a little. `None` if it has other cells.
+    pub fn moved(&self, (placement, section): (Placement, CrossSection)) -> Option<Self> {
+        (section.bands == self.section.bands && section.parts() == self.section.parts()).then(
+            || Self {
+                semi_infinite: self.semi_infinite.moved(&placement, &section),
+                outlines: self.outlines.clone(),
+                crossed: self.crossed.clone(),
+                window: self.window,
+                placement,
+                section,
+            },
+        )
+    }
+
     /// `bounds` are those of the `mesh`.
     pub fn all(
         placed: &[(Placement, CrossSection)],

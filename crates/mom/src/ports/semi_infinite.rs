@@ -65,7 +65,7 @@ impl SemiInfiniteLine {
         window: f64,
         around: &Surroundings,
     ) -> Self {
-        let CrossSection { period, columns, bands, .. } = section;
+        let CrossSection { period, bands, .. } = section;
         let visibility: Vec<_> =
             around.mesh.iter().map(|cell| visibility(placement, cell)).collect();
         let seen =
@@ -88,10 +88,7 @@ impl SemiInfiniteLine {
             }
             least
         };
-        let cell = |[x, y]: [f64; 2], size: Vector, column: usize| {
-            Cell::rectangle(placement.global(x, y), placement.outward, size)
-                .on_profile_of(&columns[column].cell)
-        };
+
         let usable = |distance: f64| {
             if distance < placement.widest() / 2.0 { 0.0 } else { distance / period }
         };
@@ -99,24 +96,13 @@ impl SemiInfiniteLine {
             usable(distance(span))
         });
 
-        let (mut stretches, mut cells) = (Vec::new(), Vec::new());
-        for panel in panels {
-            let span = [panel.periods.start as f64, panel.periods.end as f64];
+        let stretch = |panel: Panel| {
             if panel.is_single() {
-                cells.extend(columns.iter().enumerate().map(|(index, column)| {
-                    cell([(span[0] + 0.5) * period, column.cell.center.y], column.cell.size, index)
-                }));
-                stretches.push(Stretch { panel, fractions: Vec::new(), filaments: Vec::new() });
-                continue;
+                return Stretch { panel, fractions: Vec::new(), filaments: Vec::new() };
             }
-            let distance = distance(span);
-            let filaments: Vec<_> =
-                bands.iter().flat_map(|band| filaments(section, band, distance, around)).collect();
-            for node in &panel.nodes {
-                let size = Vector::splat(POINT_SIZE * period);
-                let point = |f: &Filament| cell([node * period, f.position], size, f.cells.start);
-                cells.extend(filaments.iter().map(point));
-            }
+            let distance = distance([panel.periods.start as f64, panel.periods.end as f64]);
+            let of_band =
+                |band| filaments(section, band, filament_count(section, band, distance, around));
             let of_period = |k: usize| {
                 let nodes = &panel.nodes;
                 (0..nodes.len()).map(move |own| {
@@ -124,7 +110,51 @@ impl SemiInfiniteLine {
                 })
             };
             let fractions = panel.periods.clone().flat_map(of_period).collect();
-            stretches.push(Stretch { panel, fractions, filaments });
+            Stretch { panel, fractions, filaments: bands.iter().flat_map(of_band).collect() }
+        };
+        Self::laid(placement, section, panels.into_iter().map(stretch).collect(), visibility)
+    }
+
+    /// With the same panels and as many filaments, for a feed that has been moved a little.
+    pub fn moved(&self, placement: &Placement, section: &CrossSection) -> Self {
+        let stretch = |own: &Stretch| {
+            let bands = own.filaments.chunk_by(|a, b| a.cells == b.cells);
+            Stretch {
+                filaments: bands
+                    .flat_map(|band| filaments(section, &band[0].cells, band.len()))
+                    .collect(),
+                ..own.clone()
+            }
+        };
+        Self::laid(
+            placement,
+            section,
+            self.stretches.iter().map(stretch).collect(),
+            self.visibility.clone(),
+        )
+    }
+
+    fn laid(
+        placement: &Placement,
+        CrossSection { period, columns, .. }: &CrossSection,
+        stretches: Vec<Stretch>,
+        visibility: Vec<f64>,
+    ) -> Self {
+        let cell = |[x, y]: [f64; 2], size: Vector, column: usize| {
+            Cell::rectangle(placement.global(x * period, y), placement.outward, size)
+                .on_profile_of(&columns[column].cell)
+        };
+        let (mut cells, point) = (Vec::new(), Vector::splat(POINT_SIZE * period));
+        for Stretch { panel, filaments, .. } in &stretches {
+            let whole = columns.iter().enumerate().filter(|_| panel.is_single());
+            cells.extend(whole.map(|(index, own)| {
+                cell([panel.periods.start as f64 + 0.5, own.cell.center.y], own.cell.size, index)
+            }));
+            for &node in &panel.nodes {
+                cells.extend(
+                    filaments.iter().map(|own| cell([node, own.position], point, own.cells.start)),
+                );
+            }
         }
         Self { outward: placement.outward, stretches, cells, visibility }
     }
@@ -173,26 +203,30 @@ impl Filament {
     }
 }
 
-fn filaments(
+fn filament_count(
     section: &CrossSection,
     band: &Range<usize>,
     distance: f64,
     around: &Surroundings,
-) -> Vec<Filament> {
-    let columns: Vec<_> = band.clone().map(|column| section.span(column)).collect();
+) -> usize {
     let fewest = if band.start < section.exits.len() {
         2 - section.columns[band.start].cell.is_wall as usize
     } else {
         band.len().min(2)
     };
-    let span = [columns[0][0], columns[columns.len() - 1][1]];
-    let width = span[1] - span[0];
+    let width = section.span(band.end - 1)[1] - section.span(band.start)[0];
     // Seen from far along the feed, the strip is end on and its width adds no phase.
     let obliquity = (around.bounds.longer_side() / distance).min(1.0);
     let variation = (width / distance).max(width * around.wavenumber * obliquity) / 4.0;
     let count = (ACROSS_TOLERANCE.ln() / variation.min(0.9).ln()).ceil() as usize;
-    let nodes: Vec<_> =
-        gauss::over(count.clamp(fewest, MOST_POINTS_ACROSS), span).map(|(node, _)| node).collect();
+    count.clamp(fewest, MOST_POINTS_ACROSS)
+}
+
+fn filaments(section: &CrossSection, band: &Range<usize>, count: usize) -> Vec<Filament> {
+    let columns: Vec<_> = band.clone().map(|column| section.span(column)).collect();
+    let nodes: Vec<_> = gauss::over(count, [columns[0][0], columns[columns.len() - 1][1]])
+        .map(|(node, _)| node)
+        .collect();
     let filament = |own: usize| {
         let moments = columns.iter().map(|&column| gauss::lagrange_moments(&nodes, own, column, 6));
         Filament { position: nodes[own], cells: band.clone(), fractions: moments.collect() }

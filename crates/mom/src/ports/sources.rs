@@ -79,6 +79,16 @@ impl SourcePorts {
         })
     }
 
+    /// One for each conductor whose charge is wanted.
+    pub(crate) fn of_electrodes(count: usize) -> Self {
+        Self {
+            solved: (0..count).collect(),
+            loops: Vec::new(),
+            magnetic: Vec::new(),
+            end_inductances: Vec::new(),
+        }
+    }
+
     pub(crate) fn no_contact(port: usize) -> Diagnostic {
         let cause = "this source makes no contact with the metal";
         Diagnostic::new(Code::MisplacedPort, cause, "move it, or make its radius smaller")

@@ -126,6 +126,14 @@ impl Body {
     }
 }
 
+impl Shape {
+    fn key(&self) -> (usize, bool, Vec<i64>) {
+        let widths =
+            self.cuts.windows(2).map(|ends| ((ends[1] - ends[0]).ln() / CONGRUENT).round() as i64);
+        (self.body.metal, self.has_far_wall, widths.collect())
+    }
+}
+
 impl Shapes {
     pub fn after(reactances: &[Reactance]) -> Self {
         Self {
@@ -139,16 +147,19 @@ impl Shapes {
         &self.all[number - self.first]
     }
 
+    /// Starts with the shapes of a mesh before it was moved. Those of one of these `bodies` serve again.
+    pub fn resume(&mut self, earlier: &[Shape], bodies: &[Option<Body>]) {
+        self.all = earlier.to_vec();
+        let kept =
+            earlier.iter().zip(self.first..).filter(|own| bodies.contains(&Some(own.0.body)));
+        self.numbers = kept.map(|(shape, number)| (shape.key(), number)).collect();
+    }
+
     fn number(&mut self, shape: Shape) -> usize {
-        let widths =
-            shape.cuts.windows(2).map(|ends| ((ends[1] - ends[0]).ln() / CONGRUENT).round() as i64);
-        *self
-            .numbers
-            .entry((shape.body.metal, shape.has_far_wall, widths.collect()))
-            .or_insert_with(|| {
-                self.all.push(shape);
-                self.first + self.all.len() - 1
-            })
+        *self.numbers.entry(shape.key()).or_insert_with(|| {
+            self.all.push(shape);
+            self.first + self.all.len() - 1
+        })
     }
 }
 

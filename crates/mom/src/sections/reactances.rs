@@ -9,7 +9,7 @@ use std::f64::consts::TAU;
 const LEAST_SUSCEPTIBILITY: f64 = 1e-9;
 
 /// A real matrix between panels, times what the media and the frequency give.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Reactance {
     pub geometry: RealMatrix,
     pub storage: Storage,

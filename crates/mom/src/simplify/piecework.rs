@@ -80,6 +80,12 @@ impl<'a> Piecework<'a> {
             let contacts = circuit
                 .bonds(metal)
                 .map(|own| own.0)
+                .chain(
+                    circuit
+                        .on_nets(|own| &own.driven)
+                        .filter(|own| own.0 == metal)
+                        .map(|own| own.1),
+                )
                 .chain(on_walls(circuit.walls, &layer.rings).map(middle));
             for piece in Vec::from_iter(contacts.filter_map(|own| work.at(metal, own))) {
                 work.pieces[piece].is_driven |= !work.pieces[piece].is_grounded;

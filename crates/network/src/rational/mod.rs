@@ -5,6 +5,7 @@ mod dense;
 mod fit;
 mod measure;
 mod poles;
+mod tangent;
 
 pub use barycentric::{Rational, largest_difference};
 pub use fit::{Fit, FitData};

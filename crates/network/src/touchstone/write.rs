@@ -1,6 +1,7 @@
 //! Writes Touchstone 1.1, or 2.0 where the ports' real references differ.
 
 use super::header::entry_order;
+use crate::Mode;
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
 use planarem_media::REFERENCE_OHMS;
@@ -55,6 +56,17 @@ pub struct Touchstone<'a> {
 
 impl fmt::Display for Touchstone<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        self.write(out, &[])
+    }
+}
+
+impl Touchstone<'_> {
+    /// The text for matrices that are between these `modes`. The references are fixed, and are the ports' own.
+    pub fn mixed(&self, modes: &[Mode]) -> String {
+        fmt::from_fn(|out| self.write(out, modes)).to_string()
+    }
+
+    fn write(&self, out: &mut Formatter, modes: &[Mode]) -> fmt::Result {
         self.assert_consistent();
         writeln!(out, "{SIGNATURE}{}", env!("CARGO_PKG_VERSION"))?;
         // With every port named, scikit-rf does not search the other comments for names.
@@ -65,8 +77,10 @@ impl fmt::Display for Touchstone<'_> {
             }
         }
         match self.references {
-            References::Fixed(ohms) if ohms.iter().any(|&other| other != ohms[0]) => {
-                self.write_version_2(out, ohms)
+            References::Fixed(ohms)
+                if !modes.is_empty() || ohms.iter().any(|&other| other != ohms[0]) =>
+            {
+                self.write_version_2(out, ohms, modes)
             }
             References::Fixed(ohms) => {
                 self.write_options(out, ohms[0])?;
@@ -110,7 +124,7 @@ impl Touchstone<'_> {
         assert!(references_fit, "one reference for each port");
     }
 
-    fn write_version_2(&self, out: &mut Formatter, ohms: &[f64]) -> fmt::Result {
+    fn write_version_2(&self, out: &mut Formatter, ohms: &[f64], modes: &[Mode]) -> fmt::Result {
         writeln!(out, "[Version] 2.0")?;
         self.write_options(out, REFERENCE_OHMS)?;
         writeln!(out, "[Number of Ports] {}", ohms.len())?;
@@ -120,6 +134,10 @@ impl Touchstone<'_> {
         writeln!(out, "[Number of Frequencies] {}", self.frequencies.len())?;
         write!(out, "[Reference]")?;
         ohms.iter().try_for_each(|value| write!(out, " {value}"))?;
+        if !modes.is_empty() {
+            write!(out, "\n[Mixed-Mode Order]")?;
+            modes.iter().try_for_each(|own| write!(out, " {own}"))?;
+        }
         writeln!(out, "\n[Network Data]")?;
         self.write_rows(out)?;
         writeln!(out, "[End]")

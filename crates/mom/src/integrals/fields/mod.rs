@@ -2,6 +2,7 @@
 //!
 //! Far pairs follow formulation.md (D5) along x and y, so no pair needs a frame of its own.
 
+mod pulls;
 mod slopes;
 
 use super::table::Kind;
@@ -440,16 +441,24 @@ impl<'a, T: Real> Job<'a, T> {
     }
 
     fn on(&self, observers: &Observers, count: usize) -> Vec<Field> {
-        let groups = observers.before(count);
-        let tiles: Vec<_> =
-            groups.par_chunks(TILE).map(|own| Tile(self, own).with_widest()).collect();
-        let mut fields = filled(count * self.functions);
-        let found = tiles.iter().flat_map(|own| own.chunks(self.functions));
-        for (&cell, own) in groups.iter().copied().flatten().zip(found) {
-            fields[cell as usize * self.functions..][..own.len()].copy_from_slice(own);
-        }
-        fields
+        by_tiles(observers, [count, self.functions], |own| Tile(self, own).with_widest())
     }
+}
+
+/// On the first `count` cells, each of which has `width` fields.
+fn by_tiles(
+    observers: &Observers,
+    [count, width]: [usize; 2],
+    of_tile: impl Fn(&[&[u32]]) -> Vec<Field> + Sync + Send,
+) -> Vec<Field> {
+    let groups = observers.before(count);
+    let tiles: Vec<_> = groups.par_chunks(TILE).map(of_tile).collect();
+    let mut fields = filled(count * width);
+    let found = tiles.iter().flat_map(|own| own.chunks(width));
+    for (&cell, own) in groups.iter().copied().flatten().zip(found) {
+        fields[cell as usize * width..][..width].copy_from_slice(own);
+    }
+    fields
 }
 
 impl PairMoments<'_> {

@@ -1,0 +1,110 @@
+//! Where a mirror takes each solved current to another, the fields on half of the mesh give those on the rest.
+
+use crate::discretisation::Discretisation;
+use crate::integrals::Field;
+use crate::symmetry::Mirror;
+use num_complex::Complex64;
+use planarem_linalg::Matrix;
+use std::iter::zip;
+
+/// The image of a current misses its twin by less than this share of its energy, and every other by so many times more.
+const MISFIT: f64 = 1e-6;
+const CLEARLY: f64 = 1e3;
+
+pub struct Halving<'a> {
+    base: &'a Discretisation,
+    /// Each mirror that serves, and for each drive the drive and the factor that give its image.
+    mirrors: Vec<(&'a Mirror, Vec<(usize, Complex64)>)>,
+}
+
+/// `coefficients` are by function and drive.
+fn twins(mirror: &Mirror, coefficients: &Matrix) -> Option<Vec<(usize, Complex64)>> {
+    let of_drive = |drive: usize| {
+        let image = Vec::from_iter(
+            mirror
+                .functions
+                .iter()
+                .map(|own| coefficients[(own.item as usize, drive)] * f64::from(own.sign)),
+        );
+        let energy: f64 = image.iter().map(Complex64::norm_sqr).sum();
+        let fit = |other: usize| {
+            let column = coefficients.col(other);
+            let factor = zip(column.iter(), &image).map(|(a, b)| a.conj() * b).sum::<Complex64>()
+                / column.squared_norm_l2();
+            (
+                zip(column.iter(), &image).map(|(a, b)| (factor * a - b).norm_sqr()).sum::<f64>()
+                    / energy,
+                other,
+                factor,
+            )
+        };
+        let mut fits = Vec::from_iter((0..coefficients.ncols()).map(fit));
+        fits.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (misfit, other, factor) = fits[0];
+        (misfit < MISFIT && fits.get(1).is_none_or(|next| next.0 > CLEARLY * misfit.max(1e-14)))
+            .then_some((other, factor))
+    };
+    (0..coefficients.ncols()).map(of_drive).collect()
+}
+
+impl<'a> Halving<'a> {
+    pub fn new(base: &'a Discretisation, coefficients: &Matrix) -> Self {
+        Self {
+            base,
+            mirrors: base
+                .model
+                .mirrors
+                .iter()
+                .filter_map(|own| Some((own, twins(own, coefficients)?)))
+                .collect(),
+        }
+    }
+
+    /// The image of a cell that lies on the far side of a mirror.
+    fn original(&self, mirror: &Mirror, cell: usize) -> Option<usize> {
+        let place = |own: usize| self.base.cells[own].center[mirror.axis];
+        mirror.cells.get(cell).map(|own| own.0 as usize).filter(|&image| place(image) < place(cell))
+    }
+
+    /// Of each cell, whether its fields must be found so that [`Self::complete`] gives those that are `wanted`.
+    pub fn needed(&self, wanted: impl Fn(usize) -> bool) -> Vec<bool> {
+        let mut needed = vec![false; self.base.cells.len()];
+        for cell in (0..needed.len()).filter(|&own| wanted(own)) {
+            needed[self
+                .mirrors
+                .iter()
+                .rev()
+                .fold(cell, |cell, own| self.original(own.0, cell).unwrap_or(cell))] = true;
+        }
+        needed
+    }
+
+    /// `fields` are by cell and drive, and `parts` of each. With three parts they are pulls, of which one and the turn change sign.
+    pub fn complete(&self, mut fields: Vec<Field>, parts: usize) -> Vec<Field> {
+        for (mirror, twins) in &self.mirrors {
+            let originals = (0..mirror.cells.len())
+                .filter_map(|cell| Some((cell, self.original(mirror, cell)?)));
+            for (cell, original) in originals {
+                let [first, second] = mirror.cells[original].1;
+                for (place, part) in
+                    (0..twins.len()).flat_map(|drive| (0..parts).map(move |part| (drive, part)))
+                {
+                    let (twin, factor) = twins[place];
+                    let own = fields[(original * twins.len() + twin) * parts + part];
+                    let turned = Field {
+                        zeroth: [0, 1]
+                            .map(|axis| own.zeroth[0] * first[axis] + own.zeroth[1] * second[axis]),
+                        first: [0, 1].map(|axis| {
+                            own.first[0] * first[axis].abs() + own.first[1] * second[axis].abs()
+                        }),
+                        ..own
+                    };
+                    let sign = if parts > 1 && part != 1 - mirror.axis { -1.0 } else { 1.0 };
+                    fields[(cell * twins.len() + place) * parts + part] =
+                        turned.scaled(factor * sign * f64::from(mirror.signs[cell]));
+                }
+            }
+        }
+        fields
+    }
+}
