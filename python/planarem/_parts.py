@@ -39,7 +39,7 @@ def _summary(summaries: Sequence[dict[str, Any]]) -> dict[str, Any]:
         listed = [key for key, value in of_parts[0].items() if isinstance(value, list)]
         return of_parts[0] | {key: [row for p in of_parts for row in p[key]] for key in listed}
 
-    seconds, delays = column("seconds"), [summary.get("group_delay_s") for summary in summaries]
+    seconds, delays = column("seconds"), column("group_delay_s")
     by_message = {entry["message"]: entry for entries in column("diagnostics") for entry in entries}
     return summaries[0] | {
         "solves": sum(column("solves")),
@@ -49,7 +49,9 @@ def _summary(summaries: Sequence[dict[str, Any]]) -> dict[str, Any]:
         "warnings": list(by_message),
         "diagnostics": list(by_message.values()),
         "frequencies_hz": [hertz for rows in column("frequencies_hz") for hertz in rows],
-        "group_delay_s": [row for rows in delays for row in rows] if all(delays) else None,
+        "group_delay_s": [row for rows in delays for row in rows]
+        if len(delays) == len(summaries)
+        else None,
         "ports": [port(of_parts) for of_parts in zip(*column("ports"), strict=True)],
     }
 

@@ -138,8 +138,8 @@ fn a_goal_out_of_reach_ends_with_the_best_design_and_its_miss() {
 
 #[test]
 fn an_invalid_step_is_shortened_and_a_start_without_a_gradient_is_left() {
-    // A stub of more than 9.9 mm takes the root of a negative number, and a rectangle lines up with its first end.
-    let more = "[[shape]]\nrectangle = { x = [-0.5, 0], y = [1, 8] }\n[[shape]]\nrectangle = { x = [2, 2.5], y = [-2, '-2 - sqrt(0.99 - stub / 1 cm)'] }\n[sweep]";
+    // A stub from 9.3 to 9.63 mm takes the root of a negative number, and a rectangle lines up with its first end.
+    let more = "[[shape]]\nrectangle = { x = [-0.5, 0], y = [1, 8] }\n[[shape]]\nrectangle = { x = [2, 2.5], y = [-2, '-2 - sqrt((stub / 1 cm - 0.93) * (stub / 1 cm - 0.963))'] }\n[sweep]";
     let folder = notch(&[
         ("[sweep]", more),
         ("\"15 mm\"", "\"95 mm\""),
