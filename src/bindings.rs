@@ -39,7 +39,9 @@ pub struct Job {
     part: Option<(usize, usize)>,
     /// How many jobs like this one are coming.
     variants: usize,
+    #[serde(default)]
     gradient: Vec<String>,
+    #[serde(default)]
     spread: Vec<(String, String)>,
     /// Those that have been read already.
     #[serde(skip)]

@@ -58,5 +58,11 @@ fn text(found: &Capacitance) -> String {
             (!names.is_empty()).then(|| format!("{state}: {}", abridged(names.clone(), 4))),
         );
     }
+    lines.extend(
+        found
+            .simplified
+            .iter()
+            .map(|own| format!("simplified on {}: {} {}", own.layer, own.count, own.what)),
+    );
     lines.join("\n") + "\n"
 }

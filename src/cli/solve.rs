@@ -93,6 +93,9 @@ pub fn run(arguments: &Solve) -> Result<(), Error> {
         // A journal that stays does no harm: it holds the results that were just written.
         let _ = std::fs::remove_file(journal);
     }
+    if summary.is_none() && page.is_none() && !project.variations.is_empty() {
+        say("the gradient goes into the summary: add --summary RUN.json to keep it");
+    }
     report(&results.summary, &field_lines, &touchstone.name);
     Ok(())
 }

@@ -6,7 +6,7 @@ mod text;
 
 pub use measure::Verdict;
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::Code;
 use crate::error::Error;
 use crate::options::Options;
 use crate::project::Project;
@@ -32,6 +32,9 @@ const LEAST_GAIN: f64 = 3e-3;
 const BAND_STEPS: u32 = 100;
 /// A design that has no gradient is moved by these fractions of each range.
 const NUDGES: [f64; 3] = [0.0, 2e-3, 1e-2];
+
+/// If a goal has no value at the start, as where a resonance lies outside its band, designs at these fractions of the ranges are tried.
+const OTHER_STARTS: [f64; 5] = [0.5, 0.25, 0.75, 0.05, 0.95];
 
 /// The best design that a search has found.
 #[derive(Clone, Debug)]
@@ -105,6 +108,14 @@ pub(crate) fn optimise(
         vary.iter()
             .map(|(name, [least, most])| project.parameters[name].value.clamp(*least, *most)),
     );
+    for ((name, _), value) in
+        zip(vary, &values).filter(|(own, value)| project.parameters[&own.0].value != **value)
+    {
+        observer.say(format!(
+            "`{name}` lies outside its range, so it starts at {}",
+            project.parameters[name].text(*value)
+        ))?;
+    }
     loop {
         let best = search.run(&values)?;
         observer.say("checking it on a fresh mesh, across the whole sweep".into())?;
@@ -145,6 +156,12 @@ struct Trial {
 }
 
 impl Trial {
+    /// Whether a goal has no value, or no slope.
+    fn is_blind(&self) -> bool {
+        let is_finite =
+            |own: &Term| own.value.is_finite() && own.slopes.iter().all(|own| own.is_finite());
+        !(self.verdicts.iter().all(|own| own.value.is_finite()) && self.terms.iter().all(is_finite))
+    }
     fn is_met(&self) -> bool {
         self.verdicts.iter().all(|own| own.is_met)
     }
@@ -183,10 +200,27 @@ impl Search<'_> {
         zip(zip(values, step), self.ranges()).map(moved).collect()
     }
 
+    /// The `start`, or else the first other design at which every goal has a value.
+    fn first(&mut self, start: &[f64]) -> Result<Trial, Error> {
+        let first = self.trial(start)?;
+        for share in OTHER_STARTS.into_iter().filter(|_| first.is_blind()) {
+            let least = Vec::from_iter(self.ranges().map(|own| own[0]));
+            match self
+                .has_solves()
+                .then(|| self.trial(&self.moved(&least, &vec![share; least.len()])))
+            {
+                Some(Ok(other)) if !other.is_blind() => return Ok(other),
+                Some(Err(error)) if !error.is_bad_input() => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(first)
+    }
+
     fn run(&mut self, start: &[f64]) -> Result<Trial, Error> {
-        let mut here = self.trial(start)?;
+        let mut here = self.first(start)?;
         let (mut best, mut radius, mut is_sharp) = (here.clone(), FIRST_RADIUS, false);
-        while !best.is_met() && self.has_solves() {
+        while !best.is_met() && !best.is_blind() && self.has_solves() {
             let shares = zip(&here.values, self.ranges())
                 .map(|(own, range)| range.map(|end| (end - own) / (range[1] - range[0])));
             let (bounds, merit) = (
@@ -209,6 +243,10 @@ impl Search<'_> {
             let trial = match self.trial(&self.moved(&here.values, &step)) {
                 Err(error) if error.is_bad_input() || error.code == Code::MeshFailed => {
                     self.observer.say(format!("shortening the step: {}", error.cause()))?;
+                    radius = length / 2.0;
+                    continue;
+                }
+                Ok(trial) if trial.is_blind() => {
                     radius = length / 2.0;
                     continue;
                 }
@@ -266,18 +304,7 @@ impl Search<'_> {
         };
         let results = self.solve(project.clone(), &options)?;
         let (verdicts, mut terms) = measured(&project, &results);
-        let is_finite =
-            |own: &Term| own.value.is_finite() && own.slopes.iter().all(|own| own.is_finite());
-        if let Some((verdict, goal)) = zip(&verdicts, &project.tuning.goals)
-            .find(|own| !own.0.value.is_finite() || !terms.iter().all(is_finite))
-        {
-            let error = Diagnostic::new(
-                Code::InvalidProject,
-                format!("{} has no value in this goal's band", verdict.quantity),
-                "widen the sweep and the band, or start nearer",
-            );
-            return Err(Error::in_source(&project.source, error.at(goal.span.clone())));
-        }
+
         for term in &mut terms {
             zip(&mut term.slopes, self.ranges())
                 .for_each(|(own, [least, most])| *own *= most - least);

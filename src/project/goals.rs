@@ -60,14 +60,18 @@ impl Quantity {
     }
 }
 
+/// What stands before "dB", if the field ends in that.
+fn without_decibels(field: Field<'_>) -> Option<&str> {
+    let text = field.as_text()?.trim_end();
+    text.split_at_checked(text.len().checked_sub(2)?)
+        .filter(|own| own.1.eq_ignore_ascii_case("dB"))
+        .map(|own| own.0)
+}
+
 /// "-15 dB", or a magnitude.
 fn decibels(field: Field) -> Read<f64> {
-    let text = field
-        .as_text()
-        .map(str::trim_end)
-        .and_then(|own| own.split_at_checked(own.len().checked_sub(2)?));
     let remedy = "write it like \"-15 dB\", or as a magnitude such as 0.18";
-    if let Some((number, _)) = text.filter(|own| own.1.eq_ignore_ascii_case("dB")) {
+    if let Some(number) = without_decibels(field) {
         let found = field.context.scope.evaluate(number).map_err(|error| error.at(field.span()))?;
         return field
             .require(
@@ -139,10 +143,13 @@ fn goal(entry: Field, project: &Project) -> Read<Goal> {
         (Some(target), [None, None]) => {
             let usual = quantity.tolerance()
                 * if matches!(quantity, Quantity::Entry(_)) { 1.0 } else { target };
+            if let Some(own) =
+                table.get("within").filter(|_| matches!(quantity, Quantity::Entry(_)))
+            {
+                let is_in_db = without_decibels(own).is_some() && decibels(own)? > 0.0;
+                own.require(is_in_db, "in dB, and positive", "write it like \"0.2 dB\"")?;
+            }
             let within = value("within")?.unwrap_or(usual);
-            table.get("within").map_or(Ok(()), |own| {
-                own.require(within > 0.0, "positive", "for S, write it like \"0.2 dB\"")
-            })?;
             [target - within, target + within]
         }
         (Some(_), _) => {
@@ -166,6 +173,17 @@ fn goal(entry: Field, project: &Project) -> Read<Goal> {
     };
     if limits[0] >= limits[1] {
         return Err(entry.error("this goal's `above` is not less than its `below`", "swap them"));
+    }
+    let has_no_gain = project.connections.parts.iter().all(|own| own.1.is_none());
+    if matches!(quantity, Quantity::Entry(_))
+        && has_no_gain
+        && limits.iter().all(|own| *own > 0.0 || own.is_infinite())
+    {
+        entry.warn(
+            Code::ImplausibleValue,
+            "this goal's limit is above 0 dB, which no passive circuit reaches",
+            "a loss is negative, like \"-15 dB\"",
+        );
     }
     let (form, sweep) = ("[\"5.1 GHz\", \"5.3 GHz\"]", project.band());
     let band = match (table.get("band"), table.get("at")) {

@@ -1,18 +1,22 @@
 //! The parameters that a gradient is taken against, each with the project a little to either side.
 
-use super::Project;
 use super::parameters::Written;
+use super::{Port, Project, Reference};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::error::Error;
 use crate::units::rounded;
+use num_complex::Complex64;
+use planarem_media::REFERENCE_OHMS;
 use planarem_mom::Circuit;
+use planarem_network::Part;
 use std::sync::Arc;
 
-/// As fractions of a parameter: the step that shows how the drawing moves, and that for the parts and the ports' impedances.
+/// The fraction of a parameter that shows how the drawing moves. Near 0 that is lost in rounding, and the first of these offsets that changes anything serves.
 const PROBE: f64 = 1e-4;
-const NUDGE: f64 = 1e-7;
-/// The probes of a parameter that is 0. The first that changes anything serves.
-const PROBES_OF_ZERO: [f64; 3] = [1e-6, 1e-4, 1e-2];
+const LEAST_PROBES: [f64; 3] = [1e-6, 1e-4, 1e-2];
+/// The parts and the ports' impedances are differentiated across the least offset that changes one of their reflections by this much.
+const NUDGE: f64 = 1e-6;
+const LEAST_CHANGE: f64 = 1e-12;
 
 #[derive(Clone, Debug)]
 pub struct Variation {
@@ -106,7 +110,7 @@ impl Project {
             .require_unit()
             .map_err(|error| self.no_gradient(name, &error.cause, &error.remedy))?;
         let (value, circuit) = (written.value, format!("{:?}", self.circuit()));
-        let loads = |own: &Self| format!("{:?}", (own.ports(), &own.connections.parts));
+
         let mut variation = Variation {
             name: name.into(),
             value,
@@ -114,12 +118,17 @@ impl Project {
             nudged: None,
             deviation: None,
         };
-        for step in
-            if value == 0.0 { PROBES_OF_ZERO.into() } else { vec![rounded(PROBE * value.abs(), 1)] }
-        {
+        let probe = rounded(PROBE * value.abs(), 1);
+        let steps = [probe]
+            .into_iter()
+            .filter(|&own| own > 1e-100)
+            .chain(LEAST_PROBES.into_iter().filter(|&own| own > probe));
+        for step in steps {
             let sides = self.sides(name, step)?;
-            if let Some((offset, _)) = sides.iter().find(|own| loads(&own.1) != loads(self)) {
-                let offset = offset * NUDGE / PROBE;
+            let changes = sides.iter().map(|(offset, own)| (offset, own.change_of_loads(self)));
+            if let Some((offset, change)) = changes.into_iter().find(|own| own.1 > LEAST_CHANGE) {
+                let offset =
+                    rounded(offset * (NUDGE / change).min(10.0_f64.max(LEAST_PROBES[2] / step)), 1);
                 variation.nudged =
                     Some((offset, self.with_values(&[(name, value + offset)])?.into()));
             }
@@ -132,6 +141,27 @@ impl Project {
             }
         }
         Ok(variation)
+    }
+
+    /// The most by which a lumped part or a port's impedance differs from the `other` project's, as a reflection at an end of the band.
+    fn change_of_loads(&self, other: &Self) -> f64 {
+        let reflections = |own: &Self| {
+            let of_port = |port: &Port| match port.reference {
+                Reference::Ohms(ohms) => Complex64::from(ohms).ln(),
+                Reference::Complex(ohms) => ohms.ln(),
+                Reference::Line => Complex64::ZERO,
+            };
+            let series = own.connections.parts.iter().filter_map(|own| {
+                if let Part::Series { elements, .. } = own.0 { Some(elements) } else { None }
+            });
+            let of_parts = series.flat_map(|own| {
+                self.band().map(|hertz| 2.0 / (1.0 + REFERENCE_OHMS * own.admittance(hertz)))
+            });
+            Vec::from_iter(own.ports().iter().map(of_port).chain(of_parts))
+        };
+        std::iter::zip(reflections(self), reflections(other))
+            .map(|(a, b)| (a - b).norm())
+            .fold(0.0, f64::max)
     }
 
     /// A step up and a step down, each with its offset. One may be missing, as below a loss of 0.

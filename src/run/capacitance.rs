@@ -13,7 +13,7 @@ use crate::summary::Simplified;
 use crate::units::figures;
 use planarem_linalg::{Matrix, solve};
 use planarem_media::REFERENCE_OHMS;
-use planarem_mom::Accuracy;
+use planarem_mom::{Accuracy, Aspect, Change};
 use serde::Serialize;
 use std::f64::consts::TAU;
 use std::path::Path;
@@ -23,6 +23,11 @@ use std::time::Instant;
 const MOST_RUNGS: usize = 4;
 /// A tolerance holds a mutual capacitance as if it were at least this share of its conductors' own.
 const WEAK_COUPLING: f64 = 0.01;
+
+/// Simplification spares a conductor's own capacitance, and a mutual one is less. So where it leaves metal out, it is done this many rungs finer.
+const STRICTER_RUNGS: i32 = 2;
+/// What is still left out may change an entry by so many times the policy's share of its conductors' own.
+const OMITTED_SHARES: f64 = 14.0;
 
 /// A project file that has been read for its conductors. It needs no sweep and no port.
 #[derive(Clone, Debug)]
@@ -47,7 +52,10 @@ pub struct Capacitance {
     device: &'static str,
     solver: &'static str,
     pub(crate) seconds: f64,
-    simplified: Vec<Simplified>,
+    pub(crate) simplified: Vec<Simplified>,
+    /// The share of its conductors' own capacitances by which what was left out may change an entry.
+    #[serde(skip)]
+    omitted: f64,
     #[serde(flatten)]
     warnings: Warnings,
 }
@@ -65,10 +73,12 @@ impl Capacitance {
 
     /// From the matrix of another mesh, whose difference from this one is the error over `gain`.
     fn compare(&mut self, other: &Self, gain: f64) {
-        let row = |(a, b): (&Vec<f64>, &Vec<f64>)| {
-            a.iter().zip(b).map(|(a, b)| gain * (a - b).abs()).collect()
+        let (all, own) = (0..self.farads.len(), &self.farads);
+        let error = |i: usize, j: usize| {
+            gain * (own[i][j] - other.farads[i][j]).abs() + self.omitted * own[i][i].min(own[j][j])
         };
-        self.estimated_error_farads = self.farads.iter().zip(&other.farads).map(row).collect();
+        self.estimated_error_farads =
+            all.clone().map(|i| all.clone().map(|j| error(i, j)).collect()).collect();
     }
 
     /// The largest estimated error, as a fraction.
@@ -125,12 +135,28 @@ impl Electrostatics {
     }
 }
 
+fn omits_metal(plan: &Plan) -> bool {
+    plan.model().simplified.iter().any(|own| {
+        matches!(own.change, Change::FloatingLeftOut | Change::HoleFilled | Change::PadLeftOut)
+    })
+}
+
 fn converged(mut plan: Plan, observer: Observer) -> Result<Capacitance, Error> {
+    if omits_metal(&plan) {
+        let stricter = plan.accuracy().with(
+            Aspect::Surroundings,
+            plan.accuracy().rung(Aspect::Surroundings) + STRICTER_RUNGS,
+        );
+        plan = plan
+            .refined(stricter)
+            .and_then(|own| device::require_room(&own, MESH).map(|()| own))
+            .unwrap_or(plan);
+    }
     let mut found = on_mesh(&plan, MESH, observer)?;
     // A mesh of equal cells has no coarser kin.
     let (other, gain) = match plan.compares_with_finer()
         || plan.project.mesh.cell.is_some()
-        || plan.accuracy() == Accuracy::DRAFT
+        || plan.accuracy().0.iter().any(|&rung| rung < 0)
     {
         true => (plan.accuracy().finer(), 1.0 / (1.0 - GRADED_SHARE)),
         false => {
@@ -203,6 +229,9 @@ fn on_mesh(plan: &Plan, subject: &str, observer: Observer) -> Result<Capacitance
             solver: device::name(solver.statistics().method),
             seconds: 0.0,
             simplified: plan.simplified(),
+            omitted: OMITTED_SHARES
+                * plan.model().policy.omitted_share
+                * f64::from(omits_metal(plan)),
             warnings: plan
                 .warnings()
                 .into_iter()

@@ -151,6 +151,38 @@ fn an_invalid_step_is_shortened_and_a_start_without_a_gradient_is_left() {
 }
 
 #[test]
+fn a_resonance_outside_its_band_is_looked_for() {
+    let folder = Folder::copy_of("examples/tuning");
+    let narrow =
+        folder.read("patch.toml").replace("2.1 GHz", "2.36 GHz").replace("2.8 GHz", "2.55 GHz");
+    folder.write("patch.toml", narrow);
+    assert_says(
+        &folder.expect(0, "optimise patch.toml --accuracy draft").1,
+        "resonance has no value",
+    );
+    folder.write("patch.toml", folder.read("patch.toml").replace("[28, 36]", "[34, 36]"));
+    assert_says(&folder.expect(3, "optimise patch.toml --accuracy draft").1, "so it starts at 34");
+}
+
+#[test]
+fn a_parameter_at_or_near_zero_has_its_slope() {
+    let part = "[[part]]\nat = [3, 0]\ndirection = [1, 0]\nresistance = 'r'\n[solve]";
+    let folder =
+        Folder::with(edited(&[("w = 2.4", "w = '2.4 + d'\nd = 0\nr = 0"), ("[solve]", part)]));
+    let slope = |name: &str, value: f64| {
+        let parts = &folder.solve(&format!("--gradient {name} --set {name}={value:e}"))["gradient"]
+            [name][0][0][0];
+        num_complex::Complex64::new(number(&parts[0]), number(&parts[1]))
+    };
+    for name in ["d", "r"] {
+        let expected = slope(name, 5e-3);
+        for value in [0.0, 5.5e-17, 1e-6, 3e-5] {
+            assert!((slope(name, value) / expected - 1.0).norm() < 0.01, "{name} at {value}");
+        }
+    }
+}
+
+#[test]
 fn a_killed_search_resumes() {
     let folder = notch(&[]);
     let mut run = folder
@@ -176,12 +208,7 @@ fn bad_goals_are_refused() {
         ("{ stub =", "{ stubb =", "unknown-parameter", "`stub`"),
         ("\"5 mm\"", "5", "invalid-expression", "could be in"),
         ("\"15 mm\"", "\"1 mm\"", "invalid-project", "rising"),
-        (
-            "\"S21\"\nbelow = \"-35 dB\"",
-            "\"resonance\"\nequals = \"5 GHz\"",
-            "invalid-project",
-            "has no value",
-        ),
+        ("below = \"-35 dB\"", "equals = \"-3 dB\"\nwithin = 2", "invalid-project", "in dB"),
     ] {
         notch(&[(old, new)]).refuses("optimise line.toml", code, words);
     }

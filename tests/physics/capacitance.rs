@@ -8,6 +8,7 @@ on_both_devices!(
     a_transmon_matches_q3d,
     a_floating_plate_is_the_schur_complement,
     a_plane_is_its_drawn_metal,
+    fill_between_two_pads_is_within_the_estimate,
     a_tolerance_brings_the_plate_nearer,
 );
 
@@ -74,6 +75,20 @@ fn a_floating_plate_is_the_schur_complement(device: Device) {
     let wired =
         "wire = [{ from = { at = [25, 25] }, to = { at = [145, 25] }, height = 60, diameter = 8 }]";
     assert_eq!(matrix_of(&format!("{text}{wired}"), on(device)).conductors.len(), 2);
+}
+
+fn fill_between_two_pads_is_within_the_estimate(device: Device) {
+    let text = "units = 'um'\nstack = { below = { er = 11.45 }, layers = [{ metal = 'm' }] }
+        conductor = [{ name = 'a', at = [5, 5] }, { name = 'b', at = [150, 5] }]
+        shape = [{ rectangle = { x = [0, 100], y = [0, 100] }, repeat = { count = [2, 1], pitch = [140, 0] } },
+            { rectangle = { x = [106, 110], y = [2, 6] }, repeat = { count = [4, 12], pitch = [8, 8] } }]";
+    let [found, whole] =
+        ["", "\nmesh.simplify = false"].map(|more| matrix_of(&format!("{text}{more}"), on(device)));
+    let error = (found.farads[0][1] - whole.farads[0][1]).abs();
+    assert!(
+        error < found.estimated_error_farads[0][1] && error < -0.01 * whole.farads[0][1],
+        "{found:?}, {whole:?}"
+    );
 }
 
 /// A strip's ends fall out of the difference of two lengths, which leaves the conformal map of a coplanar line.

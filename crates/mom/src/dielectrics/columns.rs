@@ -18,9 +18,8 @@ const LEEWAY: f64 = 0.35;
 const THINNEST: f64 = 0.01;
 /// One prism may span media whose susceptibilities are within this factor.
 const ALIKE: f64 = 1.35;
-/// Beyond so many of its thicknesses from the metal, the field runs along a body that is level with all conductors.
-const LEVEL_FIELD: f64 = 1.3;
-/// A prism of such a body may be this many times as high as it is wide, if it spans all of it.
+
+/// A prism of a body that is level with all conductors may be this many times as high as it is wide, if it spans all of it.
 const LEVEL_ASPECT: f64 = 2.5;
 
 #[derive(Clone, Debug)]
@@ -29,8 +28,6 @@ pub struct Column {
     pub cuts: Vec<(f64, bool)>,
     /// The share of the body's contrast that it has.
     pub strength: f64,
-    /// Whether it is polarised along z too.
-    pub has_vertical: bool,
 }
 
 struct Cutter<'a> {
@@ -153,9 +150,7 @@ pub fn of(
             }
             cuts.push((ends[1], ends[1] < top || !body.is_grounded[1]));
         }
-        let aside = distances.iter().fold(f64::INFINITY, |a, &b| b.min(a)) + width / 2.0;
-        let has_vertical = !body.is_level || cuts.len() > 2 || aside < LEVEL_FIELD * (top - bottom);
-        Column { cuts, strength: body.strength(center), has_vertical }
+        Column { cuts, strength: body.strength(center) }
     };
     cells.par_iter().with_min_len(256).map(column).collect()
 }

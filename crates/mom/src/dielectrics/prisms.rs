@@ -208,9 +208,7 @@ impl Prisms {
             [-0.5, 0.5].map(|side| HalfRooftop::rising(cell, side * (high - low)))
         };
         let ends = Vec::from_iter(prisms.clone().zip(column.spans()).map(ends));
-        for (place, &(height, is_charged)) in
-            column.cuts.iter().enumerate().filter(|_| column.has_vertical)
-        {
+        for (place, &(height, is_charged)) in column.cuts.iter().enumerate() {
             let (below, above) = (
                 ends.get(place.wrapping_sub(1)).map(|own| own[1]),
                 ends.get(place).map(|own| own[0]),
