@@ -66,7 +66,7 @@ function scatteringPanel(key, nameOf) {
 
 function scattering() {
   const resonances = summary.resonances.map(one => `${quantity(one.frequency_hz, "Hz", 6)} (loaded Q ${number(one.loaded_q, 3)})`);
-  const deviations = data.deviations.map(([name, deviation]) => `${name} ± ${number(deviation, 6)}`);
+  const deviations = data.deviations.map(([name, deviation]) => `${name} ± ${deviation}`);
   const estimate = summary.error_estimate;
   return section("scattering", "S-parameters", true,
     data.measured && note(`Thin lines with rings: ${data.measured.name}, referred to the same impedances.`),
