@@ -11,8 +11,8 @@ use planarem_network::touchstone::References;
 use planarem_network::{
     Mode, OpenRange, Part, Reflectometer, largest_singular_value, mixed_mode, sort_distinct,
 };
+use planarem_spice::MOST_PORTS;
 
-const MOST_PORTS: usize = 32;
 /// A part with more gain than this is active, and not only noisy.
 const MOST_GAIN: f64 = 1.02;
 /// A model that misses S by more gets a warning.

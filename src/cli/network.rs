@@ -13,7 +13,7 @@ use crate::run::{self, Event, Observer, Stores};
 use crate::units::{counted, figures};
 use crate::wideband::Tdr;
 use clap::Args;
-use std::ops::ControlFlow;
+
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -111,16 +111,8 @@ impl NetworkJob {
         let Some(wide) = &self.wide else { return Ok(None) };
         observer.say("solving again, from 0 Hz".into())?;
         let known = Vec::from_iter(results.diagnostics().iter().map(|own| own.code));
-        let quiet = Observer(&|event| match event {
-            Event::Warning(_) | Event::Status(_) => ControlFlow::Continue(()),
-            other => observer.0(other),
-        });
-        let wide = run::solve(
-            wide,
-            &Options { is_brief: true, estimate_error: false, ..*options },
-            Stores::default(),
-            quiet,
-        )?;
+        let brief = Options { is_brief: true, estimate_error: false, ..*options };
+        let wide = observer.quietly(|quiet| run::solve(wide, &brief, Stores::default(), quiet))?;
         let mut doubts = wide.diagnostics().to_vec();
         if let Some((output, name)) = &self.spice {
             observer.tell(Event::Preparing("fitting the SPICE model"))?;

@@ -12,12 +12,12 @@ use crate::options::Options;
 use crate::project::Project;
 use crate::project::goals::Quantity;
 use crate::results::Results;
-use crate::run::{self, Event, Layouts, Observer, Stores};
+use crate::run::{self, Layouts, Observer, Stores};
 use crate::units::{figures, rounded};
 use measure::Design;
 use planarem_network::{FrequencyPoints, OpenRange, sort_distinct};
 use std::iter::zip;
-use std::ops::ControlFlow;
+
 use std::path::Path;
 use step::{Merit, Term, worst};
 
@@ -280,10 +280,11 @@ impl Search<'_> {
         for size in NUDGES {
             let inward = zip(values, self.ranges())
                 .map(|(own, [least, most])| (least.midpoint(most) - own).signum());
-            let step =
-                Vec::from_iter(inward.enumerate().map(|(i, sign)| {
-                    sign * size * (1.0 + 0.9 * planarem_linalg::noise(i, 0).fract())
-                }));
+            let step = Vec::from_iter(
+                inward
+                    .enumerate()
+                    .map(|(i, sign)| sign * size * (1.0 + 0.9 * planarem_linalg::noise(i, 0))),
+            );
             match self.exactly(self.moved(values, &step)) {
                 Err(error) if error.code == Code::NoGradient => first = first.or(Some(error)),
                 other => return other,
@@ -331,14 +332,11 @@ impl Search<'_> {
     fn solve(&mut self, mut project: Project, options: &Options) -> Result<Results, Error> {
         project.require_goals().map_err(|error| Error::in_source(&project.source, error))?;
         project.rows = rows(&project, self.is_whole);
-        let observer = self.observer;
-        let quiet = Observer(&|event| match event {
-            Event::Warning(_) | Event::Status(_) => ControlFlow::Continue(()),
-            other => observer.0(other),
-        });
+
         // The designs to come share one start of a GPU.
         let options = Options { variants: 10, ..*options };
-        let results = run::solve(&project, &options, self.stores, quiet)?;
+        let results =
+            self.observer.quietly(|quiet| run::solve(&project, &options, self.stores, quiet))?;
         self.solves += 1;
         Ok(results)
     }

@@ -21,8 +21,7 @@ const LEAST_CHANGE: f64 = 1e-12;
 #[derive(Clone, Debug)]
 pub struct Variation {
     pub name: String,
-    /// As it is written.
-    pub value: f64,
+
     /// Each with its offset in the parameter. There are none if no field changes.
     pub probes: Vec<(f64, Circuit)>,
     /// If the parts or the ports' impedances change: the project at a tiny offset.
@@ -111,13 +110,8 @@ impl Project {
             .map_err(|error| self.no_gradient(name, &error.cause, &error.remedy))?;
         let (value, circuit) = (written.value, format!("{:?}", self.circuit()));
 
-        let mut variation = Variation {
-            name: name.into(),
-            value,
-            probes: Vec::new(),
-            nudged: None,
-            deviation: None,
-        };
+        let mut variation =
+            Variation { name: name.into(), probes: Vec::new(), nudged: None, deviation: None };
         let probe = rounded(PROBE * value.abs(), 1);
         let steps = [probe]
             .into_iter()
@@ -125,8 +119,8 @@ impl Project {
             .chain(LEAST_PROBES.into_iter().filter(|&own| own > probe));
         for step in steps {
             let sides = self.sides(name, step)?;
-            let changes = sides.iter().map(|(offset, own)| (offset, own.change_of_loads(self)));
-            if let Some((offset, change)) = changes.into_iter().find(|own| own.1 > LEAST_CHANGE) {
+            let mut changes = sides.iter().map(|(offset, own)| (offset, own.change_of_loads(self)));
+            if let Some((offset, change)) = changes.find(|own| own.1 > LEAST_CHANGE) {
                 let offset =
                     rounded(offset * (NUDGE / change).min(10.0_f64.max(LEAST_PROBES[2] / step)), 1);
                 variation.nudged =

@@ -48,7 +48,8 @@ fn difference(
     morph: &Morph,
     base: &Arc<Discretisation>,
 ) -> Result<Difference, Error> {
-    let (Variation { name, value, probes, .. }, circuit) = (variation, project.circuit());
+    let (Variation { name, probes, .. }, circuit) = (variation, project.circuit());
+    let value = project.parameters[name].value;
     let refusal =
         |error: planarem_mom::Diagnostic| project.no_gradient(name, &error.cause, &error.remedy);
     let [mut of_places, mut of_values] = [0.0_f64; 2];

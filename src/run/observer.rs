@@ -27,6 +27,14 @@ pub struct Observer<'a>(pub &'a (dyn Fn(Event) -> ControlFlow<()> + Sync));
 impl Observer<'_> {
     pub const SILENT: Self = Self(&|_| ControlFlow::Continue(()));
 
+    /// For a run within a larger job, which tells of its outcome itself: it shows only its progress.
+    pub fn quietly<T>(self, run: impl FnOnce(Observer) -> T) -> T {
+        run(Observer(&|event| match event {
+            Event::Warning(_) | Event::Status(_) => ControlFlow::Continue(()),
+            other => self.0(other),
+        }))
+    }
+
     pub fn say(self, status: String) -> Result<(), Error> {
         self.tell(Event::Status(status))
     }

@@ -17,7 +17,7 @@ use samples::Samples;
 use symmetric::Entries;
 
 /// With more, even a model of two poles takes over a minute.
-const MOST_PORTS: usize = 32;
+pub const MOST_PORTS: usize = 32;
 const MOST_POLES: usize = 200;
 /// Poles times distinct entries of S. Enforcing passivity takes the cube of this in time.
 const MOST_UNKNOWNS: usize = 4200;
