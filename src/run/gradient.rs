@@ -16,8 +16,8 @@ use rayon::prelude::*;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// A step changes a cell's size by at most about this fraction, or by the second if the difference is central.
-const MOST_STRAIN: [f64; 2] = [0.004, 0.08];
+/// A step changes a cell's size by at most about this fraction.
+const MOST_STRAIN: f64 = 0.004;
 /// A step that moves nothing is this fraction of its parameter, but within the second figure of the longest allowed.
 const STILL_STEP: [f64; 2] = [3e-3, 1.0 / 30.0];
 /// Where a step would need another mesh, these multiples of it are tried.
@@ -39,7 +39,10 @@ pub fn prepare(project: &Project, base: &Arc<Discretisation>) -> Result<Option<G
         (!own.probes.is_empty()).then(|| difference(project, own, &morph, base)).transpose()
     };
     let all: Vec<_> = project.variations.par_iter().map(of).collect();
-    Ok(Some(Gradient::new(base.clone(), all.into_iter().collect::<Result<_, _>>()?)))
+    Ok(Some(Gradient {
+        base: base.clone(),
+        differences: all.into_iter().collect::<Result<_, _>>()?,
+    }))
 }
 
 fn difference(
@@ -80,26 +83,16 @@ fn difference(
             .map(|own| (step, own))
             .map_err(refusal)
     };
-    let wide = step
-        * if of_places > of_values { morph.widening().min(of_places / of_values) } else { 1.0 };
-    let both = |factor: f64| {
+    let tried = |factor: f64| {
         let mut ahead = moved(factor * step)?;
-        let is_central = ahead.1.is_sheared;
-        let most = MOST_STRAIN[usize::from(is_central)] / ahead.1.strain * ahead.0.abs();
-        let length = most.min(factor.abs() * if is_central { wide } else { step });
-        if !(0.5..2.0).contains(&(length / ahead.0.abs())) {
+        let length = (MOST_STRAIN / ahead.1.strain * ahead.0.abs()).min(factor.abs() * step);
+        if length < 0.5 * ahead.0.abs() {
             ahead = moved(length.copysign(factor))?;
         }
-        // Both ends of a difference must be integrated by one rule.
-        let behind = is_central.then(|| moved(-ahead.0)).transpose()?.map(|own| own.1);
-        Ok(Difference::new(
-            base,
-            [behind, Some(ahead.1)],
-            ahead.0 * if is_central { 2.0 } else { 1.0 },
-        ))
+        Ok(Difference::new(base, ahead.1, ahead.0))
     };
-    RETRIES.into_iter().fold(both(1.0), |found: Result<_, Error>, factor| {
-        found.or_else(|first| both(factor).or(Err(first)))
+    RETRIES.into_iter().fold(tried(1.0), |found: Result<_, Error>, factor| {
+        found.or_else(|first| tried(factor).or(Err(first)))
     })
 }
 
@@ -144,16 +137,13 @@ pub fn at_rows(
     let curve = layout.sweep.curve.as_ref();
     let of_variation = |(number, variation): (usize, &Variation)| {
         let solved = |own: &Record| own.slope(number);
-        let (fit, misfit) = curve
-            .filter(|_| !variation.probes.is_empty())
-            .map(|own| own.slope(|f| at(f, &solved, None)))
-            .unzip();
+        let (fit, misfit) = layout.slopes.get(number).map(|own| (&own.curve, own.misfit)).unzip();
         let of_row = |&frequency: &f64| {
             let (bare, function) =
                 (at(frequency, &Record::sample, curve), referred(project, frequency));
             let mut slope = Matrix::zeros(project.ports().len(), project.ports().len());
             if !variation.probes.is_empty() {
-                slope += along(&function, &bare, &at(frequency, &solved, fit.as_ref()));
+                slope += along(&function, &bare, &at(frequency, &solved, fit));
             }
             if let Some((offset, nudged)) = &variation.nudged {
                 // S depends only on the ratios of its references.

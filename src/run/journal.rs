@@ -60,6 +60,14 @@ fn matrix(rows: &Rows) -> Matrix {
     Matrix::from_fn(rows.len(), rows.first().map_or(0, Vec::len), |i, j| complex(rows[i][j]))
 }
 
+fn listed(lines: &[LineParameters]) -> Vec<[f64; 2]> {
+    lines
+        .iter()
+        .flat_map(|line| [&line.impedance, &line.effective_permittivity])
+        .map(parts)
+        .collect()
+}
+
 /// The solution at one frequency.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -78,33 +86,27 @@ pub struct Record {
 impl Record {
     pub fn new(frequency: f64, solution: &Solution, terminations: &[f64]) -> Self {
         let Solution { s, lines, probes, relative_residual, warnings, .. } = solution;
-        let listed = |lines: &[LineParameters]| {
-            lines
-                .iter()
-                .flat_map(|line| [&line.impedance, &line.effective_permittivity])
-                .map(parts)
-                .collect()
-        };
         let terminations: Vec<_> = terminations.iter().map(Complex64::from).collect();
-        let slope = |own: &Slope| {
-            (
-                rows(&along(
-                    |own| renormalise(&own.s, &terminations),
-                    &Sample::of(s.clone()),
-                    &Sample::of(own.s.clone()),
-                )),
-                listed(&own.lines),
-            )
-        };
         Self {
             frequency,
             s: rows(&renormalise(s, &terminations)),
-            slopes: solution.slopes.iter().map(slope).collect(),
+            slopes: Vec::new(),
             probes: probes.iter().map(rows).collect(),
             lines: listed(lines),
             residual: *relative_residual,
             warnings: warnings.clone(),
         }
+    }
+
+    /// With the `slopes` of its solution, whose S at 50 Ω is `s`.
+    pub fn with_slopes(self, s: &Matrix, slopes: &[Slope], terminations: &[f64]) -> Self {
+        let terminations: Vec<_> = terminations.iter().map(Complex64::from).collect();
+        let (function, sample) =
+            (|own: &Sample| renormalise(&own.s, &terminations), Sample::of(s.clone()));
+        let slope = |own: &Slope| {
+            (rows(&along(function, &sample, &Sample::of(own.s.clone()))), listed(&own.lines))
+        };
+        Self { slopes: slopes.iter().map(slope).collect(), ..self }
     }
 
     pub fn is_finite(&self) -> bool {
@@ -122,6 +124,10 @@ impl Record {
 
     pub fn has_slopes(&self) -> bool {
         !self.slopes.is_empty()
+    }
+
+    pub fn slopes(&self) -> Vec<Sample> {
+        (0..self.slopes.len()).map(|own| self.slope(own)).collect()
     }
 
     pub fn slope(&self, parameter: usize) -> Sample {
@@ -202,6 +208,7 @@ impl<'a> Journal<'a> {
             };
             append().map_err(|error| unusable(path, &error))?;
         }
+        self.resumed.remove(&(pass, record.frequency.to_bits()));
         self.records.insert((pass, record.frequency.to_bits()), record);
         Ok(())
     }

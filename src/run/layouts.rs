@@ -4,7 +4,7 @@ use super::journal::{Record, key};
 use crate::options::Options;
 use crate::project::Project;
 use crate::summary::Summary;
-use planarem_network::Sweep;
+use planarem_network::{Slope, Sweep};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The oldest layouts are dropped once all of them hold about this many entries of S.
@@ -13,6 +13,8 @@ const MOST_ENTRIES: usize = 10_000_000;
 pub struct Layout {
     pub sweep: Sweep,
     pub records: Vec<Record>,
+    /// Against each parameter of a gradient, if that changes any field and the sweep has a fit.
+    pub slopes: Vec<Slope>,
     /// How it was solved.
     pub summary: Summary,
 }

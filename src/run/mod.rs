@@ -314,6 +314,7 @@ impl Run<'_> {
             sweep.samples = session.loaded_samples(journal, &sweep.frequencies)?;
             bare.solved.extend(sweep.frequencies.iter().filter(|f| !sweep.solved.contains(f)));
         }
+        let slopes = session.finish_slopes(journal, &mut bare, &sweep.frequencies)?;
         let mut for_estimate = Vec::new();
         let statistics = session.solver.statistics();
         self.end_phase("sweep");
@@ -374,7 +375,7 @@ impl Run<'_> {
             ..Summary::default()
         };
         Ok(Solved {
-            layout: Layout { sweep: bare, records, summary },
+            layout: Layout { sweep: bare, records, slopes, summary },
             sweep,
             for_estimate,
             participations,

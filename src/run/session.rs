@@ -6,8 +6,14 @@ use super::observer::{Event, Observer};
 use super::plan::Plan;
 use crate::error::Error;
 use crate::project::Project;
-use planarem_network::{Sample, attach};
-use planarem_solve::Solver;
+use planarem_mom::variation::{BATCH, Gradient};
+use planarem_network::{Sample, Slope, Sweep, attach};
+use planarem_solve::{Solution, Solver};
+use std::time::{Duration, Instant};
+
+/// Slopes wait to be taken together, for this long or until there are so many. A run that is killed loses those.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+const MOST_WAITING: usize = 8 * BATCH;
 
 pub struct Session<'a> {
     pub solver: Solver,
@@ -15,7 +21,10 @@ pub struct Session<'a> {
     pub pass: Pass,
     place: &'a Placement,
     answered: usize,
-    wants_slopes: bool,
+    gradient: Option<Gradient>,
+    /// The frequencies that are without their slopes, and since when.
+    waiting: Vec<(f64, Solution)>,
+    since: Instant,
     observer: Observer<'a>,
 }
 
@@ -28,17 +37,81 @@ impl<'a> Session<'a> {
     ) -> Result<Self, Error> {
         let (solver, project) = (place.solver(plan, observer)?, plan.project);
         let pass = Pass { mesh, is_second: place.has_fallen_back() };
-        Ok(Self { solver, project, pass, place, answered: 0, wants_slopes: false, observer })
+        Ok(Self {
+            solver,
+            project,
+            pass,
+            place,
+            answered: 0,
+            gradient: None,
+            waiting: Vec::new(),
+            since: Instant::now(),
+            observer,
+        })
     }
 
     /// Adds the slopes against the project's variations to all that is solved from now on.
     pub fn differentiate(&mut self) -> Result<(), Error> {
-        if let Some(gradient) = super::gradient::prepare(self.project, &self.place.discretisation)?
-        {
-            self.solver.differentiate(gradient.into());
-            self.wants_slopes = true;
+        self.gradient = super::gradient::prepare(self.project, &self.place.discretisation)?;
+        if self.gradient.is_some() {
+            self.solver.keep_solved();
         }
         Ok(())
+    }
+
+    /// Gives every record its slopes, and fits those beside the `bare` sweep, which gains any further samples. Later records get none.
+    pub fn finish_slopes(
+        &mut self,
+        journal: &mut Journal,
+        bare: &mut Sweep,
+        rows: &[f64],
+    ) -> Result<Vec<Slope>, Error> {
+        self.add_slopes(journal, self.waiting.len())?;
+        let (Sweep { curve, solved, .. }, batch) = (bare, self.solver.concurrency());
+        let curve = curve.as_ref().filter(|_| self.gradient.is_some());
+        let mut solve = |frequencies: &[f64]| {
+            self.samples(journal, frequencies)?;
+            self.add_slopes(journal, self.waiting.len())?;
+            solved.extend(Vec::from_iter(frequencies.iter().filter(|own| !solved.contains(own))));
+            Ok(frequencies
+                .iter()
+                .filter_map(|&own| Some(journal.get(self.pass, own)?.slopes()))
+                .collect())
+        };
+        let slopes = curve.map_or(Ok(Vec::new()), |own| own.slopes(rows, batch, &mut solve));
+        self.gradient = None;
+        slopes
+    }
+
+    /// To the first so many records that wait for them.
+    fn add_slopes(&mut self, journal: &mut Journal, count: usize) -> Result<(), Error> {
+        let Some(gradient) = self.gradient.as_ref().filter(|_| count > 0) else { return Ok(()) };
+        let (all, terminations) =
+            (Vec::from_iter(self.waiting.drain(..count)), self.project.bare_terminations());
+        let solved = Vec::from_iter(all.iter().map(|(frequency, own)| {
+            (*frequency, own.solved.as_deref().expect("the solver keeps it"))
+        }));
+        let slopes =
+            self.solver.slopes(gradient, &solved).map_err(|error| self.project.failure(error))?;
+        for ((frequency, solution), slopes) in all.iter().zip(slopes) {
+            self.add(
+                journal,
+                Record::new(*frequency, solution, &terminations).with_slopes(
+                    &solution.s,
+                    &slopes,
+                    &terminations,
+                ),
+            )?;
+        }
+        self.since = Instant::now();
+        Ok(())
+    }
+
+    fn add(&self, journal: &mut Journal, record: Record) -> Result<(), Error> {
+        match record.is_finite() {
+            true => journal.add(self.pass, record),
+            false => Err(Error::not_finite(record.frequency)),
+        }
     }
 
     /// With the parts attached.
@@ -61,21 +134,27 @@ impl<'a> Session<'a> {
     ) -> Result<Vec<Sample>, Error> {
         let mut missing = frequencies.to_vec();
         missing.retain(|&frequency| {
-            journal
-                .get(self.pass, frequency)
-                .is_none_or(|own| self.wants_slopes && !own.has_slopes())
+            let lacks_slopes = |own: &Record| {
+                self.gradient.is_some()
+                    && !own.has_slopes()
+                    && self.waiting.iter().all(|own| own.0 != frequency)
+            };
+            journal.get(self.pass, frequency).is_none_or(lacks_slopes)
         });
         self.answered += frequencies.len() - missing.len();
         for batch in missing.chunks(self.solver.batch().max(1)) {
             self.observer.tell(Event::Solving { done: self.answered, frequency: batch[0] })?;
             let solutions =
                 self.solver.solve(batch).map_err(|error| self.project.failure(error))?;
-            for (&frequency, solution) in batch.iter().zip(&solutions) {
-                let record = Record::new(frequency, solution, &self.project.bare_terminations());
-                if !record.is_finite() {
-                    return Err(Error::not_finite(frequency));
-                }
-                journal.add(self.pass, record)?;
+            for (&frequency, solution) in batch.iter().zip(solutions) {
+                self.add(
+                    journal,
+                    Record::new(frequency, &solution, &self.project.bare_terminations()),
+                )?;
+                self.waiting.extend(self.gradient.is_some().then_some((frequency, solution)));
+            }
+            if self.waiting.len() >= MOST_WAITING || self.since.elapsed() > LONGEST_WAIT {
+                self.add_slopes(journal, self.waiting.len() / BATCH * BATCH)?;
             }
             self.answered += batch.len();
         }

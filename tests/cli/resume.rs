@@ -10,8 +10,8 @@ const ROWS: usize = 60;
 const FLAGS: &str = "--sampling every --solver dense --threads 1";
 
 /// Kills a run once it has journalled a few frequencies, and returns the complete lines.
-fn interrupted(folder: &Folder) -> Vec<String> {
-    let mut command = folder.command(&format!("solve line.toml {FLAGS}"));
+fn interrupted(folder: &Folder, flags: &str) -> Vec<String> {
+    let mut command = folder.command(&format!("solve line.toml {flags}"));
     let mut run = command.stderr(Stdio::null()).spawn().unwrap();
     let journal = || fs::read_to_string(folder.path(JOURNAL)).unwrap_or_default();
     while journal().lines().count() < 5 {
@@ -27,7 +27,7 @@ fn interrupted(folder: &Folder) -> Vec<String> {
 fn the_same_command_resumes_and_no_other_does() {
     let sweep = format!("start = \"1 GHz\"\nstop = \"9 GHz\"\npoints = {ROWS}");
     let folder = Folder::with(edited(&[(FREQUENCIES, &sweep)]));
-    let lines = interrupted(&folder);
+    let lines = interrupted(&folder, FLAGS);
     assert_eq!(folder.names(), [JOURNAL, "line.toml"]);
     // A heading, two records, and half of a third.
     let torn = format!("{}\n{}", lines[..3].join("\n"), &lines[3][..lines[3].len() / 2]);
@@ -56,4 +56,16 @@ fn the_same_command_resumes_and_no_other_does() {
         folder.write(JOURNAL, &torn);
         assert_eq!(number(&folder.solve(&format!("{FLAGS} {change}"))["resumed"]), 0.0);
     }
+}
+
+#[test]
+fn a_frequency_that_still_lacked_its_slopes_is_solved_again() {
+    let sweep = format!("start = \"1 GHz\"\nstop = \"9 GHz\"\npoints = {ROWS}");
+    let (folder, flags) =
+        (Folder::with(edited(&[(FREQUENCIES, &sweep)])), format!("{FLAGS} --gradient w"));
+    let lines = interrupted(&folder, &flags);
+    folder.write(JOURNAL, lines.join("\n"));
+    let [resumed, whole] = [(); 2].map(|()| folder.solve(&flags));
+    assert_eq!((&resumed["resumed"], &resumed["solves"]), (&0.into(), &ROWS.into()));
+    assert_eq!(resumed["gradient"], whole["gradient"]);
 }

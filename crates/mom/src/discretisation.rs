@@ -164,9 +164,9 @@ impl Discretisation {
         }
     }
 
-    /// Of the same `model` after it has been moved a little, on the same grid. It has only these near `pairs`, and only
+    /// Of the same `model` after it has been moved a little, on the same grid. It has no near pairs, and only
     /// the models of the sections that this one lacks.
-    pub(crate) fn moved(&self, model: Model, elements: &[Element], pairs: &[[u32; 2]]) -> Self {
+    pub(crate) fn moved(&self, model: Model, elements: &[Element]) -> Self {
         let (feeds, walls, twins) = lines(&model, &self.grid, Some(self));
         Self {
             feeds,
@@ -178,7 +178,7 @@ impl Discretisation {
                 .map(|own| ModalBlock::new(own, &model.elements, &self.grid).into()),
             grid: self.grid.clone(),
             cells: elements.iter().map(|own| own.cell).collect(),
-            near: NearPairs::of_pairs(elements, &self.grid, pairs),
+            near: NearPairs::default(),
             section_models: model.section_shapes[self.section_models.len()..]
                 .par_iter()
                 .map(SectionModel::new)

@@ -18,7 +18,7 @@ pub use scattering::{
     asymmetry, delta_s, largest_singular_value, power_waves, renormalise, travelling_waves,
 };
 pub use sweep::{
-    Curve, FrequencyPoints, OpenRange, Outcome, Resonance, Sample, Sampling, Sweep, close_sweep,
-    resonances, sort_distinct, sweep,
+    Curve, FrequencyPoints, OpenRange, Outcome, Resonance, Sample, Sampling, Slope, Sweep,
+    close_sweep, resonances, sort_distinct, sweep,
 };
 pub use tdr::Reflectometer;

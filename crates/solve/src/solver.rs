@@ -15,7 +15,7 @@ use crate::worker::{Found, Solution, Strategy, Task, Worker, WorkerOn};
 use num_complex::Complex64;
 use planarem_codes::Code;
 use planarem_linalg::Matrix;
-use planarem_mom::variation::{Gradient, Solved};
+use planarem_mom::variation::{Gradient, Slope, Solved};
 use planarem_mom::{Diagnostic, Discretisation};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -67,7 +67,7 @@ pub struct Solver {
     has_left_gpu: bool,
     history: History,
     probes: Option<Probes>,
-    gradient: Option<Arc<Gradient>>,
+    keeps_solved: bool,
     /// At the band's lowest frequency, which serves all below it, and at its highest.
     at_ends: [Option<Solution>; 2],
     most_iterations: usize,
@@ -117,7 +117,7 @@ impl Solver {
             discretisation,
             history: History::default(),
             probes: None,
-            gradient: None,
+            keeps_solved: false,
             at_ends: [None, None],
             most_iterations: 0,
             pending_warnings: Vec::new(),
@@ -167,9 +167,9 @@ impl Solver {
             let solver = Self::after(error, self.discretisation.clone(), self.spare.clone())?;
             let failed = std::mem::replace(self, solver);
             self.timings.merge(&failed.timings);
-            if failed.probes.is_some() || failed.gradient.is_some() {
-                (self.probes, self.gradient, self.at_ends) =
-                    (failed.probes, failed.gradient, failed.at_ends);
+            if failed.probes.is_some() || failed.keeps_solved {
+                (self.probes, self.keeps_solved, self.at_ends) =
+                    (failed.probes, failed.keeps_solved, failed.at_ends);
             }
             work(self)
         })
@@ -203,9 +203,24 @@ impl Solver {
         Ok(())
     }
 
-    /// Adds its slopes to later solutions.
-    pub fn differentiate(&mut self, gradient: Arc<Gradient>) {
-        (self.gradient, self.at_ends) = (Some(gradient), [None, None]);
+    /// Adds to later solutions what [`Self::slopes`] needs.
+    pub fn keep_solved(&mut self) {
+        (self.keeps_solved, self.at_ends) = (true, [None, None]);
+    }
+
+    /// By frequency and parameter, from what was solved for each frequency.
+    pub fn slopes(
+        &mut self,
+        gradient: &Gradient,
+        all: &[(f64, &Solved)],
+    ) -> Result<Vec<Vec<Slope>>, Diagnostic> {
+        let solved = Vec::from_iter(all.iter().map(|own| own.1));
+        let mut slopes = self.timings.time(Phase::Gradient, || gradient.slopes(&solved))?;
+        let lowest = self.discretisation.model.band[0];
+        for (slopes, (frequency, _)) in slopes.iter_mut().zip(all).filter(|own| own.1.0 <= lowest) {
+            slopes.iter_mut().for_each(|own| own.s = extrapolate_to_dc(&own.s, frequency / lowest));
+        }
+        Ok(slopes)
     }
 
     /// Tells, before any solve, the frequencies that will come first, and whether others will come between them.
@@ -241,11 +256,7 @@ impl Solver {
                 self.most_iterations = self.most_iterations.max(solution.iterations);
                 if frequency <= lowest {
                     self.at_ends[0] = Some(solution.clone());
-                    for s in
-                        solution.slopes.iter_mut().map(|own| &mut own.s).chain([&mut solution.s])
-                    {
-                        *s = extrapolate_to_dc(s, frequency / lowest);
-                    }
+                    solution.s = extrapolate_to_dc(&solution.s, frequency / lowest);
                 }
                 if let Some((probes, s)) = self.probes.as_ref().zip(solution.with_probes.as_ref()) {
                     solution.probes = vec![probes.response(s)];
@@ -258,8 +269,9 @@ impl Solver {
     }
 
     fn solve_batch(&mut self, frequencies: &[f64]) -> Result<Vec<Solution>, Diagnostic> {
-        let Self { strategy, history, probes, workers, discretisation, timings, gradient, .. } =
-            self;
+        let Self {
+            strategy, history, probes, workers, discretisation, timings, keeps_solved, ..
+        } = self;
         let task =
             |&frequency: &f64| Task { frequency, strategy, history, probes: probes.as_ref() };
         let tasks: Vec<_> = frequencies.iter().map(task).collect();
@@ -273,35 +285,31 @@ impl Solver {
                     Outcome { schur_complement, relative_residual, x },
                 )) = found
                 else {
-                    return workers[0].solve(task, gradient.is_some());
+                    return workers[0].solve(task, *keeps_solved);
                 };
                 let own =
                     Solution::new(discretisation, &drives.modes, task.frequency, &schur_complement);
-                let solved = gradient.is_some().then_some(Solved {
-                    frequency: task.frequency,
-                    tables,
-                    modes: drives.modes,
-                    schur_complement,
-                    x,
+                let solved = keeps_solved.then(|| {
+                    Arc::new(Solved {
+                        frequency: task.frequency,
+                        tables,
+                        modes: drives.modes,
+                        schur_complement,
+                        x,
+                    })
                 });
-                Ok(Found { solution: Solution { relative_residual, ..own }, start: None, solved })
+                Ok(Found { solution: Solution { relative_residual, solved, ..own }, start: None })
             };
             found.into_iter().zip(tasks).map(finish).collect()
         } else {
             workers
                 .par_iter_mut()
                 .zip(tasks)
-                .map(|(worker, task)| worker.solve(task, gradient.is_some()))
+                .map(|(worker, task)| worker.solve(task, *keeps_solved))
                 .collect()
         };
-        let mut found = outcomes.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let differentiate = |Found { solution, solved, .. }: &mut Found| {
-            gradient.as_ref().zip(solved.take()).map_or(Ok(()), |(gradient, solved)| {
-                gradient.slopes(&solved).map(|own| solution.slopes = own)
-            })
-        };
-        timings.time(Phase::Gradient, || found.par_iter_mut().try_for_each(differentiate))?;
-        let kept = |(Found { solution, start, .. }, &frequency): (Found, &f64)| {
+        let found = outcomes.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let kept = |(Found { solution, start }, &frequency): (Found, &f64)| {
             start.into_iter().for_each(|x| history.add(frequency, x));
             solution
         };

@@ -17,7 +17,7 @@ use planarem_green::PairTable;
 use planarem_linalg::{Block, DeviceResult, Matrix};
 use planarem_mom::integrals::{Current, Field, Reach};
 use planarem_mom::ports::{LineParameters, Modes};
-use planarem_mom::variation::{Slope, Solved};
+use planarem_mom::variation::Solved;
 use planarem_mom::{Diagnostic, Discretisation};
 use std::sync::Arc;
 
@@ -33,7 +33,7 @@ pub enum Strategy {
     Hierarchical,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Solution {
     /// Of every port of the circuit, referred to 50 Ω.
     pub s: Matrix,
@@ -47,16 +47,14 @@ pub struct Solution {
     /// Of GMRES or BiCGstab.
     pub iterations: usize,
     pub warnings: Vec<Diagnostic>,
-    /// For each parameter of a gradient.
-    pub slopes: Vec<Slope>,
+    /// What a gradient needs, if the solver keeps that.
+    pub solved: Option<Arc<Solved>>,
 }
 
-/// A solution, and what it was found from if that is wanted.
 pub struct Found {
     pub solution: Solution,
     /// X, if later frequencies may start from it.
     pub start: Option<Matrix>,
-    pub solved: Option<Solved>,
 }
 
 impl Solution {
@@ -79,7 +77,7 @@ impl Solution {
                 .then(|| deembed(schur_complement).scattering()),
             relative_residual: 0.0,
             iterations: 0,
-            slopes: Vec::new(),
+            solved: None,
         }
     }
 }
@@ -250,7 +248,10 @@ impl<B: Backend> Worker for WorkerOn<B> {
                 schur_complement: currents.schur_complement.clone(),
                 x,
             });
-            Ok(Found { solution: solution(system, currents), start, solved })
+            Ok(Found {
+                solution: Solution { solved: solved.map(Arc::new), ..solution(system, currents) },
+                start,
+            })
         })
     }
 

@@ -274,7 +274,7 @@ fn no_convergence_is_announced_and_solved_densely() {
 fn a_fast_solve_that_does_not_converge_gives_no_result() {
     let outcome = solver(&Rig { never_converges: true, ..Rig::default() }, Method::Hierarchical, 0)
         .solve(&BAND);
-    assert_eq!(outcome.unwrap_err().code, Code::SolverFailed);
+    assert_eq!(outcome.err().unwrap().code, Code::SolverFailed);
 }
 
 #[test]
@@ -342,7 +342,7 @@ fn the_cpu_takes_over_from_a_gpu_that_fails_unless_that_was_asked_for() {
             solver.statistics().has_left_gpu && solutions.iter().all(|own| own.probes.len() == 1)
         );
         assert_eq!(
-            started(Some(Processor::Gpu)).solve(&BAND).unwrap_err().code,
+            started(Some(Processor::Gpu)).solve(&BAND).err().unwrap().code,
             Code::GpuOutOfMemory
         );
     }

@@ -123,6 +123,13 @@ impl Cell {
         Vector::new(cos * size.x + sin * size.y, sin * size.x + cos * size.y)
     }
 
+    /// For each of its axes: its direction, and the covariance of its ξ with the position.
+    pub(crate) fn axes(&self) -> [[Vector; 2]; 2] {
+        let (own, skew) = (self.size / 12.0, self.skew / self.size);
+        let arms = [Vector::new(own.x, skew.x), Vector::new(skew.y, own.y)];
+        [[self.axis, self.axis.rotate(arms[0])], [self.axis.perp(), self.axis.rotate(arms[1])]]
+    }
+
     pub fn bounds(&self) -> Rect {
         Rect::spanning([-0.5, 0.5].map(|side| self.center + side * self.extent()))
     }
@@ -187,6 +194,16 @@ impl Element {
         let corners = || Rect::spanning([-size / 2.0, size / 2.0]).corners();
         self.outline
             .unwrap_or_else(|| Quad::new(&corners().map(|corner| center + axis.rotate(corner))))
+    }
+
+    /// With its corners in the order that they had `before` a small motion. A rectangle's start elsewhere than its outline's.
+    pub fn quad_like(&self, before: &Self) -> Quad {
+        let (quad, first) = (self.quad(), before.cell.local(before.quad().corners()[0]));
+        let corners = quad.corners();
+        let apart = |corner: &usize| self.cell.local(corners[*corner]).distance_squared(first);
+        let start = (0..corners.len()).min_by(|a, b| apart(a).total_cmp(&apart(b))).unwrap_or(0);
+        let turned: [Point; 4] = from_fn(|own| corners[(start + own) % corners.len()]);
+        Quad::new(&turned[..corners.len()])
     }
 }
 

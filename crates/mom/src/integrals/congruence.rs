@@ -22,8 +22,13 @@ pub enum Key {
 }
 
 /// Whether the two have no reaction.
-fn is_idle(a: &Element, b: &Element) -> bool {
+pub fn is_idle(a: &Element, b: &Element) -> bool {
     a.cell.kind.max(b.cell.kind) == CellKind::STRING && !a.cell.kind.crosses(b.cell.kind)
+}
+
+/// Of two polygons, the narrower is integrated as the test cell.
+pub fn is_wider(a: &Element, b: &Element) -> bool {
+    a.cell.size.min_element() > 1.001 * b.cell.size.min_element()
 }
 
 impl Key {
@@ -36,10 +41,10 @@ impl Key {
             let bits = |p: Point| p.to_array().map(|v| (v as f32).to_bits());
             return (Self::Parallel([pair[0].center, pair[0].size, pair[1].size].map(bits)), flags);
         }
-        let width = |element: &Element| element.cell.size.min_element();
-        let swap = width(test) > 1.001 * width(source);
+
+        let swap = is_wider(test, source);
         let (first, second) = if swap { (source, test) } else { (test, source) };
-        let exponent = (1e-4 * width(first)).log2().floor() as i32;
+        let exponent = (1e-4 * first.cell.size.min_element()).log2().floor() as i32;
         let (quads, per_step) = ([first.quad(), second.quad()], 0.5_f64.powi(exponent));
         let (flips, signs) = flips(&first.cell, &second.cell);
         let turn = turn(&first.cell, &second.cell) * Point::new(1.0, signs.x * signs.y);
@@ -73,6 +78,17 @@ pub fn are_parallel(a: &Element, b: &Element) -> bool {
         && turn(&a.cell, &b.cell)[1].abs() < PARALLEL
 }
 
+/// Turns the weights of a pair into those of its image, for the signs of x and y.
+pub fn mirror(weights: &mut [NodeWeights], [x, y]: [f64; 2], is_crossed: bool) {
+    let signs = match is_crossed {
+        true => std::array::from_fn(|own| mirror_signs([x, y])[own % 4]),
+        false => [1.0, x, y, x, y, 1.0, 1.0, x * y, x * y],
+    };
+    for node in weights {
+        node.iter_mut().zip(signs).for_each(|(own, sign)| *own *= sign as f32);
+    }
+}
+
 /// The weights of pairs that are each in the order that their flags gave.
 pub fn integrate(
     pairs: &[[u32; 2]],
@@ -91,13 +107,11 @@ pub fn integrate(
             [a, b] => {
                 let (span, Point { x, y }) =
                     (general.append(a, b, &mut weights), flips(&a.cell, &b.cell).1);
-                let signs = match a.cell.kind.crosses(b.cell.kind) {
-                    true => std::array::from_fn(|own| mirror_signs([x, y])[own % 4]),
-                    false => [1.0, x, y, x, y, 1.0, 1.0, x * y, x * y],
-                };
-                for node in &mut weights[span.start as usize..] {
-                    node.iter_mut().zip(signs).for_each(|(own, sign)| *own *= sign as f32);
-                }
+                mirror(
+                    &mut weights[span.start as usize..],
+                    [x, y],
+                    a.cell.kind.crosses(b.cell.kind),
+                );
                 span
             }
         };

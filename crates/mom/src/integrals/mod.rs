@@ -8,10 +8,12 @@
 //! and y.
 
 mod cell;
+mod choices;
 mod congruence;
 mod crossed;
 mod current;
 mod fields;
+mod moved;
 mod near;
 mod observers;
 mod polygons;
@@ -22,14 +24,17 @@ mod weights;
 mod wide;
 mod windows;
 
+pub(crate) use cell::turn;
 pub use cell::{Cell, CellKind, Element, HalfRooftop};
-pub(crate) use crossed::{Crossed, slope_weights};
+pub(crate) use crossed::{Crossed, mirror_signs, slope_weights};
 pub(crate) use current::reactions;
 pub use current::{Current, Field, Sources};
+pub(crate) use moved::{Displacement, MovedPairs};
+pub(crate) use near::are_near;
 pub use near::{Class, NEAR_RANGE, NearPairs, Neighbour, Reach};
 pub use observers::Observers;
-pub(crate) use table::pair_of_profiles;
 pub use table::{Interval, KernelTable, Kind, Lanes, MetalImpedances};
+pub(crate) use table::{View, pair_number, pair_of_profiles};
 pub use terms::{Pair, Potential, TermField, TermPairs, TermTable, Terms};
 pub use weights::NodeWeights;
 

@@ -49,6 +49,17 @@ impl Neighbour {
         self.code as usize / 8
     }
 
+    #[inline(always)]
+    pub(crate) fn is_swapped(self) -> bool {
+        self.code & SWAPPED != 0
+    }
+
+    /// Of x and y, in the frame of its class.
+    #[inline(always)]
+    pub(crate) fn mirror_signs(self) -> [f64; 2] {
+        [1, 2].map(|bit| if self.code & bit == 0 { 1.0 } else { -1.0 })
+    }
+
     /// From the moments of its class.
     #[inline(always)]
     pub fn oriented(self, mut moments: Moments) -> Moments {
@@ -57,7 +68,7 @@ impl Neighbour {
                 moments = moments.mirrored(axis);
             }
         }
-        if self.code & SWAPPED != 0 { moments.swapped() } else { moments }
+        if self.is_swapped() { moments.swapped() } else { moments }
     }
 }
 
@@ -80,7 +91,7 @@ pub struct Class {
 }
 
 impl Class {
-    fn new(test: &Element, source: &Element) -> Self {
+    pub(super) fn new(test: &Element, source: &Element) -> Self {
         let (a, b) = (&test.cell, &source.cell);
 
         let surface = match a.z_profile == b.z_profile {
@@ -115,7 +126,7 @@ pub enum Reach {
     Feeds,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct NearPairs {
     /// Where each test cell's neighbours start.
     pub starts: Vec<u32>,
@@ -146,22 +157,7 @@ impl NearPairs {
         };
         let batches: Vec<_> =
             (0..elements.len()).into_par_iter().step_by(per_batch).map(of_batch).collect();
-        Self::of_batches(elements, grid, &batches)
-    }
 
-    /// Just these pairs, whether or not they are near.
-    pub(crate) fn of_pairs(elements: &[Element], grid: &RadialGrid, pairs: &[[u32; 2]]) -> Self {
-        let of_batch = |own: &[[u32; 2]]| {
-            Batch::new(elements, own.iter().map(|pair| pair.map(|cell| cell as usize)))
-        };
-        let batches: Vec<_> = pairs
-            .par_chunks(pairs.len().div_ceil(BATCHES).max(16 * PAIRS_IN_RUN))
-            .map(of_batch)
-            .collect();
-        Self::of_batches(elements, grid, &batches)
-    }
-
-    fn of_batches(elements: &[Element], grid: &RadialGrid, batches: &[Batch]) -> Self {
         // In order, so that the pair which stands for its kind is always the same one.
         let kinds: Vec<_> = batches.iter().flat_map(|batch| &batch.kinds).collect();
         let geometries = firsts(kinds.len(), |kind| &kinds[kind].0);
@@ -181,7 +177,7 @@ impl NearPairs {
         let renumbered = split(&mut numbers, batches.iter().map(|batch| batch.kinds.len()));
         let ((spans, weights), (starts, neighbours)) = rayon::join(
             || integrate(&integrated, elements, grid),
-            || rows(elements.len(), batches, &renumbered),
+            || rows(elements.len(), &batches, &renumbered),
         );
         let classes =
             classes.iter().map(|&(class, geometry)| Class { span: spans[geometry], ..class });
@@ -248,17 +244,7 @@ impl NearPairs {
 
     /// The moments of each class.
     pub fn evaluate(&self, table: &KernelTable, reach: Reach) -> Vec<Moments> {
-        self.evaluate_with(table, &table.impedances.surfaces, reach)
-    }
-
-    /// The same with other surface impedances than the table's.
-    pub(crate) fn evaluate_with(
-        &self,
-        table: &KernelTable,
-        surfaces: &[Complex64],
-        reach: Reach,
-    ) -> Vec<Moments> {
-        let of_class = |class: &Class| vectorised!(self.moments(class, table, surfaces));
+        let of_class = |class: &Class| vectorised!(self.moments(class, table));
         self.classes_within(reach).par_iter().with_min_len(CLASSES_PER_TASK).map(of_class).collect()
     }
 
@@ -275,12 +261,11 @@ impl NearPairs {
             return table.far_moments::<false>(a, b);
         }
         let pair = self.find(test, source);
-        pair.oriented(self.moments(&self.classes[pair.class()], table, &table.impedances.surfaces))
-            .between(a, b)
+        pair.oriented(self.moments(&self.classes[pair.class()], table)).between(a, b)
     }
 
     #[inline(always)]
-    fn moments(&self, class: &Class, table: &KernelTable, surfaces: &[Complex64]) -> Moments {
+    fn moments(&self, class: &Class, table: &KernelTable) -> Moments {
         let WeightSpan { start, count, first_node } = class.span;
         let weights = &self.weights[start as usize..][..count as usize];
         let samples = |kind| &table.samples_of(kind, class.pair as usize)[first_node as usize..];
@@ -311,7 +296,7 @@ impl NearPairs {
                 *sum += Complex64::new(sample[0], sample[1]) * f64::from(weight);
             }
         }
-        let ohms = surfaces[class.surface as usize] * class.inverse_area;
+        let ohms = table.impedances.surfaces[class.surface as usize] * class.inverse_area;
         // The surface impedance's part is formulation.md (D7), where ⟨ξ²⟩ = 1/12.
         let of_axes = |first: usize| [sums[first], sums[first + 1]];
         let mut moments = Moments {

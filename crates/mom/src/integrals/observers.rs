@@ -14,14 +14,9 @@ pub struct Observers {
 impl Observers {
     /// The cells before each of the rising `ends` keep to themselves. The last is the number of cells.
     pub fn new(cells: &[Cell], ends: impl IntoIterator<Item = usize>) -> Self {
-        let run = |start: &mut usize, end| Some(Vec::from_iter(std::mem::replace(start, end)..end));
-        Self::among(cells, ends.into_iter().scan(0, run))
-    }
-
-    /// Only some `sets` of the cells, which each keep to themselves.
-    pub fn among(cells: &[Cell], sets: impl IntoIterator<Item = Vec<usize>>) -> Self {
-        let (mut order, mut groups) = (Vec::new(), Vec::new());
-        for mut own in sets {
+        let (mut order, mut groups) = (Vec::with_capacity(cells.len()), Vec::new());
+        for end in ends {
+            let mut own = Vec::from_iter(order.len()..end);
             let kind = |cell: usize| (cells[cell].z_profile, cells[cell].is_wall);
             own.sort_by_key(|&cell| kind(cell));
             for alike in own.chunk_by(|&a, &b| kind(a) == kind(b)) {

@@ -3,24 +3,22 @@
 //! The narrower cell is sampled, more densely toward the other's corners. From each sample, a cell
 //! close by is integrated exactly along rays, which leaves an integral round its edges.
 
+use super::choices::{Choices, LONGEST_RATIO, Manner};
 use super::weights::{NodeWeights, Sums, Values, WeightSpan};
 use super::{Cell, Element, FIRST_MOMENT_WEIGHT};
-use crate::gauss::{self, MOST_POINTS};
+use crate::gauss;
 use crate::vectorised;
 use planarem_geometry::segment::{
-    direction, distance_between, distance_to, length, nearest_fraction, outward, point_along,
+    direction, distance_between, distance_to, length, outward, point_along,
 };
 use planarem_geometry::{Point, Quad, Segment, Vector, edges, in_frame};
 use planarem_green::RadialGrid;
 use std::array::from_fn;
 
-/// Gauss's rule serves a stretch up to this many times as long as its distance from a singularity.
-const LONGEST_RATIO: f64 = 2.0;
 /// Nearer than this fraction of its width, a cell is integrated round its edges.
 const EDGE_RANGE: f64 = 0.7;
 /// An edge that strays from a stretch by less than this fraction of its width runs alongside it.
 const PARALLEL: f64 = 0.01;
-const POINTS_WHERE_TOUCHING: usize = 5;
 
 /// A cell as the lines between two sides that run along its length. In a triangle they meet.
 struct RuledCell {
@@ -31,18 +29,18 @@ struct RuledCell {
 }
 
 impl RuledCell {
-    fn new(element: &Element) -> Self {
-        let quad = element.quad();
+    fn new(cell: Cell, quad: Quad, choices: &mut Choices) -> Self {
         let count = quad.corners().len();
         let ends = |side: usize| {
             let opposite = if count == 4 { length(quad.side((side + 2) % 4)) } else { 0.0 };
             length(quad.side(side)).max(opposite)
         };
-        let base = (0..count).min_by(|&a, &b| ends(a).total_cmp(&ends(b))).unwrap_or(0);
+        let base =
+            choices.number((0..count).min_by(|&a, &b| ends(a).total_cmp(&ends(b))).unwrap_or(0));
         let corner = |step: usize| quad.corners()[(base + step.min(count - 1)) % count];
         let sides = [[corner(1), corner(2)], [corner(0), corner(3)]];
         let area = (corner(2) - corner(0)).perp_dot(corner(3) - corner(1)) / 2.0;
-        Self { sides, cell: element.cell, quad, area }
+        Self { sides, cell, quad, area }
     }
 
     #[inline(always)]
@@ -90,11 +88,12 @@ pub struct Integrator<'a> {
     sums: Sums<'a, 3>,
     /// Points of the source that serve a whole stretch, each with its weighted functions.
     samples: Vec<(Point, [f64; 4])>,
+    choices: Choices,
 }
 
 impl<'a> Integrator<'a> {
     pub fn new(grid: &'a RadialGrid) -> Self {
-        Self { sums: Sums::new(grid), samples: Vec::new() }
+        Self { sums: Sums::new(grid), samples: Vec::new(), choices: Choices::default() }
     }
 
     /// Appends the pair's weights to `list`. The test cell should be the narrower.
@@ -104,12 +103,41 @@ impl<'a> Integrator<'a> {
         source: &Element,
         list: &mut Vec<NodeWeights>,
     ) -> WeightSpan {
-        let cells = [test, source].map(RuledCell::new);
+        self.add(Manner::Fine, [test, source].map(|own| (own.cell, own.quad())));
+        self.finish([test, source], list)
+    }
+
+    /// The same for what a small motion adds to them.
+    pub fn append_change(
+        &mut self,
+        [before, after]: [[&Element; 2]; 2],
+        list: &mut Vec<NodeWeights>,
+    ) -> WeightSpan {
+        self.add(Manner::Before, before.map(|own| (own.cell, own.quad())));
+        self.add(
+            Manner::After,
+            [0, 1].map(|own| (after[own].cell, after[own].quad_like(before[own]))),
+        );
+        self.finish(before, list)
+    }
+
+    fn add(&mut self, manner: Manner, pair: [(Cell, Quad); 2]) {
+        self.choices.start(manner);
+        let [test, source] = pair.map(|(cell, quad)| RuledCell::new(cell, quad, &mut self.choices));
+        let test = RuledCell {
+            area: if manner == Manner::Before { -test.area } else { test.area },
+            ..test
+        };
+        match test.cell.kind.crosses(source.cell.kind) {
+            true => self.add_stretch::<true>(&test, [0.0, 1.0], &source),
+            false => self.add_stretch::<false>(&test, [0.0, 1.0], &source),
+        }
+    }
+
+    fn finish(&mut self, [test, source]: [&Element; 2], list: &mut Vec<NodeWeights>) -> WeightSpan {
         if test.cell.kind.crosses(source.cell.kind) {
-            self.add_stretch::<true>(&cells[0], [0.0, 1.0], &cells[1]);
             return self.sums.finish(list, |rows| from_fn(|own| rows[own / 4][own % 4]));
         }
-        self.add_stretch::<false>(&cells[0], [0.0, 1.0], &cells[1]);
         self.sums.finish(list, |[of_one, of_x, of_y]| {
             let [xx, yy, xy, yx] =
                 [of_x[1], of_y[2], of_x[2], of_y[1]].map(|own| own * FIRST_MOMENT_WEIGHT);
@@ -127,7 +155,7 @@ impl<'a> Integrator<'a> {
         let (width, heading) = (test.width(span), direction(spine));
         // The field changes along the spine only as fast as it nears a corner or an edge.
         let (mut gap, mut scale) = (f64::INFINITY, f64::INFINITY);
-        for edge in edges(source.quad.corners()) {
+        for edge in edges(source.quad.corners()).filter(|_| self.choices.is_open()) {
             let apart = distance_between(spine, edge);
             gap = gap.min(apart);
             scale = scale.min(distance_to(spine, edge[0]));
@@ -136,7 +164,7 @@ impl<'a> Integrator<'a> {
                 scale = scale.min(apart / sine);
             }
         }
-        if length(spine) > LONGEST_RATIO * scale.max(test.width([0.0, 1.0])) {
+        if self.choices.whether(length(spine) > LONGEST_RATIO * scale.max(test.width([0.0, 1.0]))) {
             let middle = span[0].midpoint(span[1]);
             self.add_stretch::<CROSSED>(test, [span[0], middle], source);
             return self.add_stretch::<CROSSED>(test, [middle, span[1]], source);
@@ -147,10 +175,15 @@ impl<'a> Integrator<'a> {
         let [across, along] = extents.map(|extent| ratio(extent, gap));
         self.samples.clear();
         vectorised!({
-            if across * EDGE_RANGE < 1.0 && along < LONGEST_RATIO && !source.holds(spine[0]) {
-                for (crosswise, first_weight) in gauss::over(order(across), [0.0, 1.0]) {
+            if self.choices.whether(
+                across * EDGE_RANGE < 1.0 && along < LONGEST_RATIO && !source.holds(spine[0]),
+            ) {
+                for (crosswise, first_weight) in gauss::over(self.choices.order(across), [0.0, 1.0])
+                {
                     let line = source.line(crosswise);
-                    for (lengthwise, second_weight) in gauss::over(order(along), [0.0, 1.0]) {
+                    for (lengthwise, second_weight) in
+                        gauss::over(self.choices.order(along), [0.0, 1.0])
+                    {
                         self.samples.push(source.sample(
                             line,
                             lengthwise,
@@ -159,9 +192,11 @@ impl<'a> Integrator<'a> {
                     }
                 }
             }
-            for (crosswise, first_weight) in samples(ratio(width, gap), [0.0, 1.0]) {
+            for (crosswise, first_weight) in self.choices.samples(ratio(width, gap), [0.0, 1.0]) {
                 let line = test.line(crosswise);
-                for (lengthwise, second_weight) in samples(ratio(length(spine), scale), span) {
+                for (lengthwise, second_weight) in
+                    self.choices.samples(ratio(length(spine), scale), span)
+                {
                     let (point, own) = test.sample(line, lengthwise, first_weight * second_weight);
                     if self.samples.is_empty() {
                         self.add_point::<CROSSED>(point, own, [test, source]);
@@ -184,20 +219,22 @@ impl<'a> Integrator<'a> {
         cells @ [_, source]: [&RuledCell; 2],
     ) {
         let mut distance = f64::INFINITY;
-        for edge in edges(source.quad.corners()) {
+        for edge in edges(source.quad.corners()).filter(|_| self.choices.is_open()) {
             distance = distance.min(distance_to(edge, point));
         }
         let width = source.width([0.0, 1.0]);
-        if distance < EDGE_RANGE * width || source.holds(point) {
+        if self.choices.whether(distance < EDGE_RANGE * width || source.holds(point)) {
             return if CROSSED {
                 self.add_crossed_edges(point, test, cells)
             } else {
                 self.add_edges(point, test, source)
             };
         }
-        for (crosswise, first_weight) in gauss::over(order(width / distance), [0.0, 1.0]) {
+        for (crosswise, first_weight) in
+            gauss::over(self.choices.order(width / distance), [0.0, 1.0])
+        {
             let line = source.line(crosswise);
-            for (lengthwise, second_weight) in seen_from(point, line) {
+            for (lengthwise, second_weight) in self.choices.seen_from(point, line) {
                 let (place, own) = source.sample(line, lengthwise, first_weight * second_weight);
                 self.sums.add(
                     point.distance(place),
@@ -216,7 +253,7 @@ impl<'a> Integrator<'a> {
             let height = (edge[0] - point).dot(normal);
             let gradient = in_frame(source.cell.axis, normal) / source.cell.size;
             let gradient = [0.0, gradient.x, gradient.y, 0.0];
-            for (fraction, weight) in seen_from(point, edge) {
+            for (fraction, weight) in self.choices.seen_from(point, edge) {
                 let distance = length([point, point_along(edge, fraction)]);
                 let angle = height / (distance * distance).max(f64::MIN_POSITIVE);
                 let parts = from_fn(|i| (own[i] * angle + gradient[i]) * weight * scale);
@@ -235,7 +272,7 @@ impl<'a> Integrator<'a> {
     ) {
         for edge in edges(source.quad.corners()) {
             let scale = (edge[0] - point).dot(outward(edge)) * length(edge) / source.area;
-            for (fraction, weight) in seen_from(point, edge).filter(|_| scale != 0.0) {
+            for (fraction, weight) in self.choices.seen_from(point, edge).filter(|_| scale != 0.0) {
                 let offset = point - point_along(edge, fraction);
                 let (distance, angle) = (offset.length(), weight * scale / offset.length_squared());
                 let slopes =
@@ -270,44 +307,4 @@ fn of_points<const CROSSED: bool>(
 #[inline(always)]
 fn products(test: [f64; 4], source: [f64; 4]) -> Values<3> {
     Values(from_fn(|own| from_fn(|other| test[own] * source[other])))
-}
-
-/// Points enough for about 1e-4, on a stretch whose length is `ratio` times its distance.
-#[inline(always)]
-fn order(ratio: f64) -> usize {
-    2 + usize::from(ratio > 0.2) + usize::from(ratio > 0.8)
-}
-
-/// Where the other cell is too near for Gauss's rule, its points are drawn toward both ends.
-#[inline(always)]
-fn samples(ratio: f64, [low, high]: [f64; 2]) -> impl Iterator<Item = (f64, f64)> {
-    let is_touching = ratio > LONGEST_RATIO;
-    let points = if is_touching { POINTS_WHERE_TOUCHING } else { order(ratio) };
-    gauss::over(points, [0.0, 1.0]).map(move |(t, weight)| {
-        let (fraction, rate) =
-            if is_touching { (t * t * (3.0 - 2.0 * t), 6.0 * t * (1.0 - t)) } else { (t, 1.0) };
-        (low + (high - low) * fraction, (high - low) * rate * weight)
-    })
-}
-
-/// A rule from 0 to 1 along `line`, for an integrand that changes with the distance from `point`.
-#[inline(always)]
-fn seen_from(point: Point, line: Segment) -> impl Iterator<Item = (f64, f64)> {
-    let junction = nearest_fraction(line, point);
-    let scale = (length([point, point_along(line, junction)]) / length(line)).max(1e-7);
-    let is_close = scale * LONGEST_RATIO < 1.0;
-    let span = if is_close {
-        [-junction, 1.0 - junction].map(|end| (end / scale).asinh())
-    } else {
-        [0.0, 1.0]
-    };
-    let points =
-        if is_close { 3 + (1.2 * (span[1] - span[0])) as usize } else { order(1.0 / scale) };
-    gauss::over(points.min(MOST_POINTS), span).map(move |(t, weight)| {
-        if !is_close {
-            return (t, weight);
-        }
-        let (up, down) = (t.exp(), 1.0 / t.exp());
-        (junction + scale * (up - down) / 2.0, weight * scale * (up + down) / 2.0)
-    })
 }

@@ -203,12 +203,23 @@ impl KernelTable {
         tables: &[PairTable],
         impedances: Arc<MetalImpedances>,
     ) -> Self {
+        let samples = Self::sampled(grid.nodes().len(), frequency, tables);
+        let of_box = (!tables[0].modal.is_empty()).then(|| BoxTables {
+            tables: tables.into(),
+            frequency,
+            scales: [1.0; 2],
+        });
+        Self { of_box, ..Self::interpolating(grid, tables.len(), samples, impedances) }
+    }
+
+    /// As [`Self::samples`], for a grid of so many `nodes`.
+    pub(crate) fn sampled(nodes: usize, frequency: f64, tables: &[PairTable]) -> Vec<Lanes> {
         let k0 = vacuum_wavenumber(frequency);
         let unit = Complex64::I * VACUUM_IMPEDANCE / (4.0 * PI);
         let lanes =
             |first: Complex64, second: Complex64| [first.re, first.im, second.re, second.im];
         let kinds = if tables.iter().all(|table| table.vertical.is_empty()) { 1 } else { 3 };
-        let nodes = grid.nodes().len();
+
         let mut samples = filled(kinds * tables.len() * nodes);
         let of_table = |(number, samples): (usize, &mut [Lanes])| {
             let PairTable { horizontal, vertical, .. } = &tables[number % tables.len()];
@@ -227,12 +238,7 @@ impl KernelTable {
             }
         };
         samples.par_chunks_mut(nodes).enumerate().with_min_len(64).for_each(of_table);
-        let of_box = (!tables[0].modal.is_empty()).then(|| BoxTables {
-            tables: tables.into(),
-            frequency,
-            scales: [1.0; 2],
-        });
-        Self { of_box, ..Self::interpolating(grid, tables.len(), samples, impedances) }
+        samples
     }
 
     fn interpolating(

@@ -159,6 +159,38 @@ fn error(quads: [Quad; 2], distance: f64) -> f64 {
         .fold(0.0, f64::max)
 }
 
+/// Of the change in a pair's moments as `quads` gives it for a small motion, against the difference across a wide one. It
+/// is a share of the mean's change where all lengths grow by as much.
+fn error_of_change(quads: impl Fn(f64) -> [Quad; 2]) -> f64 {
+    const STEPS: [f64; 2] = [1e-4, 0.03];
+    let (table, before) = (table(1.0, 1), quads(0.0).each_ref().map(Element::of_quad));
+    let elements = |step: f64| {
+        [0, 1].map(|own| Element::keeping_axis(&quads(step)[own], Some(&before[own].cell.axis)))
+    };
+    let (mut near, after) =
+        (NearPairs::new(&before, table.grid(), |_, _| true), elements(STEPS[0]));
+    let displacement = Displacement {
+        elements: [&before, &after],
+        least: &[1e-14; 2],
+        has_other_metal: &[false; 2],
+    };
+    let moved = MovedPairs::new(&near, &displacement, table.grid(), |[a, b]| a != b);
+    let (pair, (span, weights)) = (moved.of(0)[0].neighbour, moved.change(&moved.of(0)[0]));
+    (near.classes, near.weights) =
+        (vec![Class { span, ..near.classes[pair.class()] }], weights.to_vec());
+    let found = pair.oriented(near.evaluate(&table, Reach::All)[0]);
+    let [less, more] = [-STEPS[1], STEPS[1]].map(|step| {
+        let near = NearPairs::new(&elements(step), table.grid(), |_, _| true);
+        near.of_pair(&elements(step).map(|own| own.cell), [0, 1], &table)
+    });
+    let all =
+        |own: Moments| [[own.vector; 2], own.test_first, own.source_first, own.both_first].concat();
+    let errors = all(found).into_iter().zip(all(more)).zip(all(less));
+    let errors = errors
+        .map(|((own, more), less)| (own / STEPS[0] - (more - less) / (2.0 * STEPS[1])).norm());
+    errors.fold(0.0, f64::max) / more.vector.norm()
+}
+
 proptest! { #![proptest_config(ProptestConfig {
         cases: 100,
         rng_seed: RngSeed::Fixed(2),
@@ -195,6 +227,24 @@ proptest! { #![proptest_config(ProptestConfig {
         prop_assume!(near::are_near(&Element::of_quad(&quads[0]).cell, &Element::of_quad(&quads[1]).cell));
         let error = error(quads, center.length());
         prop_assert!(error < 3e-5, "{error:e}");
+    }
+
+    /// Two cells that touch or nearly do are stretched. Those that are not rectangles are sheared too.
+    #[test]
+    fn the_change_in_a_near_pair_is_that_of_its_integrals(
+        sizes in prop::array::uniform4(-1.5..0.0_f64),
+        (gap, aside, slant) in (-0.5..0.5_f64, -1.0..1.0_f64, -0.4..0.4_f64),
+        (is_rectangle, [along, across, shear]) in (any::<bool>(), prop::array::uniform3(-1.0..1.0_f64)),
+    ) {
+        let [a, b, c, d] = sizes.map(|own| 0.15 * 10.0_f64.powf(own));
+        let (slant, shear) = if is_rectangle { (0.0, 0.0) } else { (slant, 0.2 * shear * (a / b).min(c / d).min(1.0)) };
+        let center = Vector::new(a + c + gap.max(0.0) * a.max(c), aside * (b + d));
+        let quads = |step: f64| [(center, a, b, 0.0), (Vector::ZERO, c, d, slant)].map(|(center, x, y, slant)| {
+            let corners = [[-x, -y], [x, -y], [x, y], [-x * (1.0 + slant), y]].map(|own| center + Vector::from(own));
+            Quad::new(&corners.map(|own| own + step * Vector::new(along * own.x + shear * own.y, across * own.y)))
+        });
+        let error = error_of_change(quads);
+        prop_assert!(error < 0.01, "{error}");
     }
 
     /// Cells of all sizes, far from the origin, on two sheets and a wall.

@@ -1,7 +1,8 @@
 //! Where a mirror takes each solved current to another, the fields on half of the mesh give those on the rest.
 
+use super::far::Pulled;
+use super::phasors::{FIRST, Parts, Phasors, ZEROTH};
 use crate::discretisation::Discretisation;
-use crate::integrals::Field;
 use crate::symmetry::Mirror;
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
@@ -14,7 +15,7 @@ const CLEARLY: f64 = 1e3;
 pub struct Halving<'a> {
     base: &'a Discretisation,
     /// Each mirror that serves, and for each drive the drive and the factor that give its image.
-    mirrors: Vec<(&'a Mirror, Vec<(usize, Complex64)>)>,
+    mirrors: Vec<(&'a Mirror, Vec<(usize, Phasors)>)>,
 }
 
 /// `coefficients` are by function and drive.
@@ -48,16 +49,20 @@ fn twins(mirror: &Mirror, coefficients: &Matrix) -> Option<Vec<(usize, Complex64
 }
 
 impl<'a> Halving<'a> {
-    pub fn new(base: &'a Discretisation, coefficients: &Matrix) -> Self {
-        Self {
-            base,
-            mirrors: base
-                .model
-                .mirrors
-                .iter()
-                .filter_map(|own| Some((own, twins(own, coefficients)?)))
-                .collect(),
-        }
+    /// With the `coefficients` of each frequency of a batch.
+    pub fn new(base: &'a Discretisation, coefficients: &[&Matrix]) -> Self {
+        let of_mirror = |mirror: &'a Mirror| {
+            let all: Vec<_> =
+                coefficients.iter().map(|own| twins(mirror, own)).collect::<Option<_>>()?;
+            let of_drive = |(drive, &(twin, _)): (usize, &(usize, Complex64))| {
+                let factors = all.iter().map(|own| own[drive].1);
+                all.iter()
+                    .all(|own| own[drive].0 == twin)
+                    .then(|| (twin, Phasors::gathered(factors)))
+            };
+            Some((mirror, all[0].iter().enumerate().map(of_drive).collect::<Option<_>>()?))
+        };
+        Self { base, mirrors: base.model.mirrors.iter().filter_map(of_mirror).collect() }
     }
 
     /// The image of a cell that lies on the far side of a mirror.
@@ -79,32 +84,36 @@ impl<'a> Halving<'a> {
         needed
     }
 
-    /// `fields` are by cell and drive, and `parts` of each. With three parts they are pulls, of which one and the turn change sign.
-    pub fn complete(&self, mut fields: Vec<Field>, parts: usize) -> Vec<Field> {
+    /// `fields` are by cell and drive.
+    pub fn complete(&self, fields: &mut [Pulled]) {
         for (mirror, twins) in &self.mirrors {
             let originals = (0..mirror.cells.len())
                 .filter_map(|cell| Some((cell, self.original(mirror, cell)?)));
             for (cell, original) in originals {
-                let [first, second] = mirror.cells[original].1;
-                for (place, part) in
-                    (0..twins.len()).flat_map(|drive| (0..parts).map(move |part| (drive, part)))
-                {
-                    let (twin, factor) = twins[place];
-                    let own = fields[(original * twins.len() + twin) * parts + part];
-                    let turned = Field {
-                        zeroth: [0, 1]
-                            .map(|axis| own.zeroth[0] * first[axis] + own.zeroth[1] * second[axis]),
-                        first: [0, 1].map(|axis| {
-                            own.first[0] * first[axis].abs() + own.first[1] * second[axis].abs()
-                        }),
-                        ..own
+                let [first, second] =
+                    mirror.cells[original].1.map(|own| own.to_array().map(|own| own as f32));
+                // The pull across the mirror changes its sign, and so does that of a turn.
+                let mut signs =
+                    [1.0, 1.0, 1.0, -1.0].map(|own| own * f32::from(mirror.signs[cell]));
+                signs[1 + mirror.axis] *= -1.0;
+                for (drive, &(twin, factor)) in twins.iter().enumerate() {
+                    let image = |own: &Parts, sign: f32| {
+                        let mut turned = *own;
+                        for axis in 0..2 {
+                            turned[ZEROTH + axis] = own[ZEROTH]
+                                .times(first[axis])
+                                .plus_real(own[ZEROTH + 1], second[axis]);
+                            turned[FIRST + axis] = own[FIRST]
+                                .times(first[axis].abs())
+                                .plus_real(own[FIRST + 1], second[axis].abs());
+                        }
+                        turned.map(|own| Phasors::ZERO.plus(own, factor.times(sign)))
                     };
-                    let sign = if parts > 1 && part != 1 - mirror.axis { -1.0 } else { 1.0 };
-                    fields[(cell * twins.len() + place) * parts + part] =
-                        turned.scaled(factor * sign * f64::from(mirror.signs[cell]));
+                    let own = &fields[original * twins.len() + twin];
+                    fields[cell * twins.len() + drive] =
+                        std::array::from_fn(|part| image(&own[part], signs[part]));
                 }
             }
         }
-        fields
     }
 }

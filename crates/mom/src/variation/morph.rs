@@ -21,12 +21,9 @@ use std::cell::LazyCell;
 const STEP: [f64; 2] = [0.04, 1e-3];
 /// Only this share of the outline has narrower rows than that one.
 const SLIVERS: f64 = 0.05;
-/// A central difference takes a step that is longer by a factor in this range. It aims at this fraction of the layout, below which
-/// the errors of the near integrals of other cells than rectangles show.
-const WIDENING: [f64; 2] = [3.0, 90.0];
-const CLEAR_STEP: f64 = 3e-5;
+
 /// A cell that moves by more such steps has not followed the outline, but has been chosen anew.
-const MOST_STEPS: f64 = 50.0;
+const MOST_STEPS: f64 = 150.0;
 
 pub struct Morph<'a> {
     pub(crate) model: &'a Model,
@@ -40,8 +37,6 @@ pub struct Moved {
     pub(super) model: Model,
     /// The largest relative change in a cell's size.
     pub strain: f64,
-    /// Whether a cell that has changed is no rectangle along its old axes. The rule that integrates it may then be another.
-    pub is_sheared: bool,
 }
 
 pub fn other_drawing() -> Diagnostic {
@@ -124,11 +119,6 @@ impl<'a> Morph<'a> {
         }
     }
 
-    /// By how much a step in places is longer if the difference is central.
-    pub fn widening(&self) -> f64 {
-        (CLEAR_STEP * self.model.bounds.longer_side() / self.step).clamp(WIDENING[0], WIDENING[1])
-    }
-
     /// How many steps apart two circuits are: by their places, and by their heights and materials.
     pub fn steps(&self, [from, to]: [&Circuit; 2]) -> Result<[f64; 2], Diagnostic> {
         let outlines = |own: &Circuit| {
@@ -197,7 +187,7 @@ impl<'a> Morph<'a> {
         let pairs = || own.elements.iter().zip(&model.elements);
         let follows = |(a, b): (&Element, &Element)| {
             a.cell.z_profile == b.cell.z_profile
-                && a.cell.center.distance(b.cell.center) < MOST_STEPS * self.widening() * self.step
+                && a.cell.center.distance(b.cell.center) < MOST_STEPS * self.step
         };
         // The same function takes its current from nearly the same cells.
         let is_kept = |function: usize| {
@@ -222,13 +212,6 @@ impl<'a> Morph<'a> {
         let strain = shown
             .map(|(a, b)| (b.cell.size / a.cell.size - Vector::ONE).abs().max_element())
             .fold(0.0, f64::max);
-        let is_sheared = pairs().any(|(a, b)| match (a.outline, b.outline) {
-            (None, None) => a.cell.is_wall == 0 && a.cell.axis.distance(b.cell.axis) > 1e-7,
-            (Some(_), Some(_)) => {
-                (b.cell.size / a.cell.size - Vector::ONE).abs().max_element() > 1e-7
-            }
-            _ => true,
-        });
-        Ok(Moved { model, strain, is_sheared })
+        Ok(Moved { model, strain })
     }
 }

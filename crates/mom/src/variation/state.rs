@@ -1,13 +1,14 @@
 //! The solved currents of one frequency, and the same coefficients on a model that has been moved.
 
-use super::difference::End;
-use super::passes::cells_of_feed;
+use super::Slope;
+use super::difference::Difference;
+use super::visibility::cells_of_feed;
 use crate::diagnostic::Diagnostic;
 use crate::discretisation::Discretisation;
 use crate::integrals::{Current, KernelTable, MetalImpedances, Sources};
-use crate::ports::{Direction, Modes, PortWaves};
+use crate::ports::{Direction, LineParameters, Modes, PortWaves};
 use crate::sections::Fixed;
-use num_complex::Complex64;
+
 use planarem_green::PairTable;
 use planarem_linalg::{
     Matrix, inverse, joined, multiplied, product, solve, stacked, transposed_product,
@@ -15,6 +16,9 @@ use planarem_linalg::{
 use planarem_media::REFERENCE_OHMS;
 use std::borrow::Cow;
 use std::sync::Arc;
+
+/// De-embedding is differentiated with at most this share of a step, and with a change in S of at most the second figure.
+const NUDGE: [f64; 2] = [1e-2, 1e-4];
 
 /// What a solver has found at one frequency. Columns beyond the ports' are ignored.
 pub struct Solved {
@@ -30,21 +34,21 @@ pub struct Solved {
 pub struct State<'a> {
     pub base: &'a Discretisation,
     pub solved: &'a Solved,
-    pub table: KernelTable,
+    pub impedances: Arc<MetalImpedances>,
     /// By drive: the outgoing waves, and the reactions with each drive.
     outgoing: Matrix,
-    pub reactions: Matrix,
+    reactions: Matrix,
     /// The drives of the solutions in which every source is ended in 50 Ω, as columns of their inverse. Their currents
     /// are of the size that S has, where those of a bare source may be far larger.
-    pub unended: Matrix,
+    unended: Matrix,
     /// For each of those, the weights of the system's columns, and the coefficients of the functions.
-    pub weights: Matrix,
+    weights: Matrix,
     pub coefficients: Matrix,
 }
 
-/// One end of a step, at that frequency.
+/// The model at one end of a step, at that frequency.
 pub struct Side<'a> {
-    pub end: &'a End,
+    pub discretisation: &'a Discretisation,
     pub tables: Cow<'a, [PairTable]>,
     pub impedances: Arc<MetalImpedances>,
     modes: Cow<'a, [Modes]>,
@@ -70,27 +74,28 @@ impl<'a> State<'a> {
         let weights =
             product(&stacked(&outgoing, &Matrix::identity(drives, drives)), &inverse(&unended));
         let coefficients = -multiplied(solved.x.subcols(0, columns), weights.as_ref());
-        let table = base.interpolated(&solved.tables, solved.frequency);
-        Self { base, solved, table, outgoing, reactions, unended, weights, coefficients }
+        let impedances = base.metal_impedances(solved.frequency).into();
+        Self { base, solved, impedances, outgoing, reactions, unended, weights, coefficients }
     }
 
     pub fn drives(&self) -> usize {
         self.weights.ncols()
     }
 
-    pub fn side(&self, end: &'a End) -> Result<Side<'a>, Diagnostic> {
-        let (Solved { frequency, tables, modes, .. }, own) = (self.solved, &*end.discretisation);
-        let (waves, known) = (self.outgoing.nrows(), &self.table.impedances);
-        let mut side = Side {
-            end,
-            tables: tables.into(),
-            impedances: known.clone(),
-            modes: modes.into(),
+    pub fn before(&self) -> Side<'a> {
+        let waves = self.outgoing.nrows();
+        Side {
+            discretisation: self.base,
+            tables: (&self.solved.tables).into(),
+            impedances: self.impedances.clone(),
+            modes: (&self.solved.modes).into(),
             alignment: Matrix::identity(waves, waves),
-        };
-        if std::ptr::eq(own, self.base) {
-            return Ok(side);
         }
+    }
+
+    pub fn after(&self, difference: &'a Difference) -> Result<Side<'a>, Diagnostic> {
+        let (Solved { frequency, modes, .. }, own) = (self.solved, &difference.moved);
+        let (mut side, known) = (Side { discretisation: own, ..self.before() }, &self.impedances);
         let (mut impedances, [first, theirs]) = (
             own.metal_impedances(*frequency),
             [own, self.base].map(|own| Fixed::ALL.len() + own.model.reactances.len()),
@@ -98,10 +103,10 @@ impl<'a> State<'a> {
         impedances.sections.splice(first..first, known.sections[theirs..].iter().cloned());
         impedances.holds.splice(first..first, known.holds[theirs..].iter().copied());
         side.impedances = impedances.into();
-        if !end.keeps_kernels {
+        if !difference.keeps_kernels {
             side.tables = own.tables(&own.model.stack, *frequency)?.into();
         }
-        if end.keeps_modes.contains(&false) {
+        if difference.keeps_modes.contains(&false) {
             let table = KernelTable::new(
                 own.grid.clone(),
                 *frequency,
@@ -109,7 +114,7 @@ impl<'a> State<'a> {
                 side.impedances.clone(),
             );
             let known = Vec::from_iter(
-                modes.iter().zip(&end.keeps_modes).map(|(own, keeps)| keeps.then_some(own)),
+                modes.iter().zip(&difference.keeps_modes).map(|(own, keeps)| keeps.then_some(own)),
             );
             side.modes = own.modes_beside(&known, &table, *frequency)?.into();
             let mut first = 0;
@@ -140,16 +145,16 @@ impl<'a> State<'a> {
         modes[..self.base.feeds.len()].iter().scan(0, of_feed).collect()
     }
 
-    /// By cell and drive, on the mesh and on the feeds that are `wanted`.
-    fn spread(
+    /// Adds to the currents on `all` cells, which are by cell and drive, `sign` times those of the waves: at each port's
+    /// plane, and on the feeds that are `wanted`.
+    pub fn add_waves(
         &self,
-        own: &Discretisation,
-        modes: &[Modes],
-        alignment: &Matrix,
+        all: &mut [Current],
+        sign: f64,
+        Side { discretisation: own, modes, alignment, .. }: &Side,
         wanted: impl Fn(usize) -> bool,
-    ) -> Vec<Current> {
-        let (mut all, drives) = (own.model.basis.currents(&self.coefficients), self.drives());
-        all.resize(own.cells.len() * drives, Current::default());
+    ) {
+        let drives = self.drives();
         for (number, amplitudes) in self.amplitudes(modes, alignment).iter().enumerate() {
             let (feed, modes) = (&own.feeds[number], &modes[number].modes);
             let waves = Direction::BOTH
@@ -170,18 +175,18 @@ impl<'a> State<'a> {
                     all[cell * drives..]
                         .iter_mut()
                         .zip(sizes.iter())
-                        .for_each(|(sum, &size)| sum.add_scaled(size, &unit));
+                        .for_each(|(sum, &size)| sum.add_scaled(sign * size, &unit));
                 }
             }
         }
-        all
     }
 
     /// The solved ones by cell and drive, on the images too.
     pub fn currents(&self) -> Vec<Current> {
-        let (waves, model) = (self.outgoing.nrows(), &self.base.model);
-        let all =
-            self.spread(self.base, &self.solved.modes, &Matrix::identity(waves, waves), |_| true);
+        let model = &self.base.model;
+        let mut all = model.basis.currents(&self.coefficients);
+        all.resize(self.base.cells.len() * self.drives(), Current::default());
+        self.add_waves(&mut all, 1.0, &self.before(), |_| true);
         let Some(enclosure) = &model.enclosure else { return all };
         let cells = Vec::from_iter(0..model.cells() as u32);
         enclosure
@@ -193,22 +198,26 @@ impl<'a> State<'a> {
             .1
     }
 
-    /// From one side to the other, by cell and drive.
-    pub fn change_of_currents(&self, sides: &[Side; 2]) -> Vec<Current> {
-        let is_new = |feed: usize| sides.iter().any(|own| !own.end.keeps_modes[feed]);
-        let [before, mut after] = sides
-            .each_ref()
-            .map(|own| self.spread(&own.end.discretisation, &own.modes, &own.alignment, is_new));
-        after
-            .iter_mut()
-            .zip(&before)
-            .for_each(|(own, before)| own.add_scaled(-Complex64::ONE, before));
-        after
+    /// `of_cells` is what a `step` does to the reactions that the cells hold.
+    pub fn slope(&self, after: &Side, of_cells: Matrix, step: f64) -> Slope {
+        let before = &self.before();
+        let ended = of_cells + self.beyond_the_cells(after) - self.beyond_the_cells(before);
+        let nudge = NUDGE[0].min(NUDGE[1] * REFERENCE_OHMS / ended.norm_max());
+        let change = transposed_product(&self.unended, &product(&ended, &self.unended)) * nudge;
+        let [less, more] = [-1.0, 1.0]
+            .map(|sign| self.deembedded(before, &(&self.reactions + &change * sign)).scattering());
+        let [before, after] = [before, after].map(|own| self.deembedded(own, &self.reactions));
+        let line = |(a, b): (&LineParameters, &LineParameters)| LineParameters {
+            impedance: (b.impedance - a.impedance) / step,
+            effective_permittivity: (b.effective_permittivity - a.effective_permittivity) / step,
+        };
+        let s = (more - less) / (2.0 * nudge) + after.scattering() - before.scattering();
+        Slope { s: s / step, lines: before.lines.iter().zip(&after.lines).map(line).collect() }
     }
 
     /// The reactions that no pair of cells holds: those within each feed, and those with the sources.
-    pub fn beyond_the_cells(&self, side: &Side) -> Matrix {
-        let (model, drives) = (&side.end.discretisation.model, self.drives());
+    fn beyond_the_cells(&self, side: &Side) -> Matrix {
+        let (model, drives) = (&side.discretisation.model, self.drives());
         let mut sum = Matrix::zeros(drives, drives);
         for crossing in &model.basis.crossings {
             let column = 2 * model.line_ports()
@@ -226,15 +235,16 @@ impl<'a> State<'a> {
         sum
     }
 
-    /// With the solved outgoing waves and some `reactions`, on one side or else on the solved model.
-    pub fn deembedded(&self, side: Option<&Side>, reactions: &Matrix) -> PortWaves {
+    /// With the solved outgoing waves and some `reactions`.
+    fn deembedded(
+        &self,
+        Side { discretisation: own, modes, alignment, .. }: &Side,
+        reactions: &Matrix,
+    ) -> PortWaves {
         let (waves, drives) = self.outgoing.shape();
-        let (own, modes) = side.map_or((self.base, &self.solved.modes[..]), |own| {
-            (&*own.end.discretisation, &own.modes)
-        });
         let (mut outgoing, mut to_solved) =
             (self.outgoing.clone(), Matrix::identity(drives, drives));
-        if let Some(Side { alignment, .. }) = side.filter(|_| waves > 0) {
+        if waves > 0 {
             to_solved.submatrix_mut(0, 0, waves, waves).copy_from(inverse(alignment));
             outgoing = product(alignment, &product(&outgoing, &to_solved));
         }

@@ -26,6 +26,17 @@ pub(super) fn separation(x: f64, y: f64) -> f64 {
 }
 
 impl Rational {
+    /// With only these of its entries.
+    pub fn of_entries(&self, entries: &[usize]) -> Self {
+        let numerators =
+            self.numerators.iter().map(|all| entries.iter().map(|&own| all[own]).collect());
+        Self {
+            numerators: numerators.collect(),
+            nodes: self.nodes.clone(),
+            denominator: self.denominator.clone(),
+            ..*self
+        }
+    }
     /// Every entry at `frequency`.
     pub fn at(&self, frequency: f64) -> Vec<Complex64> {
         let x = frequency / self.unit;

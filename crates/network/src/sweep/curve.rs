@@ -1,19 +1,15 @@
 //! The result at any frequency of a band, once its fit has converged.
 
 use super::auxiliary;
-use super::model::RationalModel;
+
 use super::sample::Sample;
 use super::sampler::Sampler;
-use crate::rational::{FitData, Measure, Rational, largest_difference};
+use crate::rational::Rational;
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
 use std::collections::BTreeMap;
 
-/// A slope that its tangent misses by more than this share gets a fit of its own, for which it is scaled to the second figure.
-const GOOD_SLOPE: f64 = 3e-3;
-const SLOPE_SIZE: f64 = 0.05;
-
-fn sum(fit: &[(f64, Rational)], frequency: f64) -> Vec<Complex64> {
+pub(super) fn sum(fit: &[(f64, Rational)], frequency: f64) -> Vec<Complex64> {
     let terms = fit.iter().map(|(factor, own)| {
         Vec::from_iter(own.at(frequency).into_iter().map(|entry| entry * factor))
     });
@@ -23,8 +19,8 @@ fn sum(fit: &[(f64, Rational)], frequency: f64) -> Vec<Complex64> {
 #[derive(Clone, Debug)]
 pub struct Curve {
     /// Rising, each with the top of its subband. A fit is a sum of rational functions, each with its factor.
-    fits: Vec<(f64, Vec<(f64, Rational)>)>,
-    solved: Vec<(f64, Sample)>,
+    pub(super) fits: Vec<(f64, Vec<(f64, Rational)>)>,
+    pub(super) solved: Vec<(f64, Sample)>,
 }
 
 impl Curve {
@@ -57,43 +53,5 @@ impl Curve {
     /// Whether a fit gives it between the samples there.
     pub fn is_fitted_at(&self, frequency: f64) -> bool {
         self.fits.iter().find(|own| own.0 >= frequency).is_some_and(|own| !own.1.is_empty())
-    }
-
-    /// Its slope against a parameter, from that at each solved frequency. Also gives how far the fit misses those, as a share of the largest.
-    pub fn slope(&self, at: impl Fn(f64) -> Sample) -> (Self, f64) {
-        let solved = Vec::from_iter(self.solved.iter().map(|own| (own.0, at(own.0))));
-        let largest = solved.iter().map(|own| own.1.s.norm_max()).fold(f64::MIN_POSITIVE, f64::max);
-        let (mut fits, mut bottom, mut worst) = (Vec::new(), f64::MIN_POSITIVE, 0.0_f64);
-        for (top, fit) in &self.fits {
-            let within = solved.iter().filter(|own| (bottom..=*top).contains(&own.0));
-            let slopes = Vec::from_iter(within.map(|(f, own)| {
-                (*f, Vec::from_iter(own.s.row_iter().flat_map(|row| row.iter().copied())))
-            }));
-            let misfit = |fit: &[(f64, Rational)]| {
-                slopes
-                    .iter()
-                    .map(|own| largest_difference(&sum(fit, own.0), &own.1))
-                    .fold(0.0, f64::max)
-                    / largest
-            };
-            let mut best = fit.first().map_or(Vec::new(), |own| own.1.tangent(&slopes));
-            // The slope may have what S has not, such as the echoes of a matched line.
-            if !best.is_empty() && misfit(&best) > GOOD_SLOPE {
-                let scale = SLOPE_SIZE / largest;
-                let scaled =
-                    slopes.iter().map(|(f, own)| (*f, own.iter().map(|own| own * scale).collect()));
-                let own =
-                    RationalModel::new(FitData::new(scaled, &Measure::absolute(slopes[0].1.len())))
-                        .filter(|own| own.explains_samples);
-                best = own
-                    .map(|own| vec![(scale.recip(), own.best)])
-                    .filter(|own| misfit(own) < misfit(&best))
-                    .unwrap_or(best);
-            }
-            worst = worst.max(if best.is_empty() { 0.0 } else { misfit(&best) });
-            fits.push((*top, best));
-            bottom = *top;
-        }
-        (Self { fits, solved }, worst)
     }
 }

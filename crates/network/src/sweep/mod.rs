@@ -11,12 +11,14 @@ mod resonance;
 mod sample;
 mod sampler;
 mod search;
+mod slopes;
 mod subband;
 
 pub use band::{FrequencyPoints, OpenRange, sort_distinct};
 pub use curve::Curve;
 pub use resonance::Resonance;
 pub use sample::Sample;
+pub use slopes::Slope;
 
 use crate::rational::largest_difference;
 use band::Band;

@@ -70,6 +70,15 @@ impl Circuit {
         Self { noise, noisy_top, seed, ..self }
     }
 
+    /// With the impedance or else the delay of one of its lines times `factor`.
+    pub fn changed(mut self, line: usize, is_impedance: bool, factor: f64) -> Self {
+        let count = self.branches.len();
+        if let Branch::Line(_, _, ohms, delay) = &mut self.branches[line % count] {
+            *(if is_impedance { ohms } else { delay }) *= factor;
+        }
+        self
+    }
+
     pub fn s(&self, frequency: f64) -> Matrix {
         // A line has no admittance matrix at 0 Hz.
         let f = frequency.max(100.0);

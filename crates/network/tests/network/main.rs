@@ -3,6 +3,7 @@ mod parts;
 mod resonances;
 mod scattering;
 mod search;
+mod slopes;
 mod sweep;
 mod touchstone;
 

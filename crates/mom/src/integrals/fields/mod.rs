@@ -2,7 +2,6 @@
 //!
 //! Far pairs follow formulation.md (D5) along x and y, so no pair needs a frame of its own.
 
-mod pulls;
 mod slopes;
 
 use super::table::Kind;
@@ -36,16 +35,9 @@ struct Multipoles<T> {
     vertical: T,
 }
 
-/// For each of a cell's axes: its direction, and the covariance of its ξ with the position.
-fn axes(cell: &Cell) -> [[Vector; 2]; 2] {
-    let (own, skew) = (cell.size / 12.0, cell.skew / cell.size);
-    let arms = [Vector::new(own.x, skew.x), Vector::new(skew.y, own.y)];
-    [[cell.axis, cell.axis.rotate(arms[0])], [cell.axis.perp(), cell.axis.rotate(arms[1])]]
-}
-
 /// Half the variances of the position along x and along y, and its covariance.
 fn spread(cell: &Cell) -> [f64; 3] {
-    let [[a, a_arm], [b, b_arm]] = axes(cell);
+    let [[a, a_arm], [b, b_arm]] = cell.axes();
     let of = |i: usize, j: usize| cell.size.x * a[i] * a_arm[j] + cell.size.y * b[i] * b_arm[j];
     [of(0, 0) / 2.0, of(1, 1) / 2.0, of(0, 1)]
 }
@@ -388,7 +380,7 @@ impl<T: Real> Work for Tile<'_, T> {
         let mut of_cells = fields.chunks_mut(functions);
         for (group, sums) in groups.iter().zip(sums.chunks(functions)) {
             for (lane, (&cell, fields)) in group.cells.iter().zip(&mut of_cells).enumerate() {
-                let axes = axes(&reactions.cells[cell as usize]);
+                let axes = reactions.cells[cell as usize].axes();
                 for (field, sum) in fields.iter_mut().zip(sums) {
                     field.add_scaled(Complex64::ONE, &sum.on_cell(lane, axes));
                 }
@@ -412,7 +404,7 @@ impl<'a, T: Real> Job<'a, T> {
                 kind: cell.kind,
                 has_first: own.iter().any(|own| own.first != [Complex64::ZERO; 2]),
             });
-            let axes = axes(cell);
+            let axes = cell.axes();
             multipoles.extend(own.iter().map(|own| along_x_and_y(own, &axes)));
         }
         Self {
@@ -441,24 +433,16 @@ impl<'a, T: Real> Job<'a, T> {
     }
 
     fn on(&self, observers: &Observers, count: usize) -> Vec<Field> {
-        by_tiles(observers, [count, self.functions], |own| Tile(self, own).with_widest())
+        let groups = observers.before(count);
+        let tiles: Vec<_> =
+            groups.par_chunks(TILE).map(|own| Tile(self, own).with_widest()).collect();
+        let mut fields = filled(count * self.functions);
+        let found = tiles.iter().flat_map(|own| own.chunks(self.functions));
+        for (&cell, own) in groups.iter().copied().flatten().zip(found) {
+            fields[cell as usize * self.functions..][..own.len()].copy_from_slice(own);
+        }
+        fields
     }
-}
-
-/// On the first `count` cells, each of which has `width` fields.
-fn by_tiles(
-    observers: &Observers,
-    [count, width]: [usize; 2],
-    of_tile: impl Fn(&[&[u32]]) -> Vec<Field> + Sync + Send,
-) -> Vec<Field> {
-    let groups = observers.before(count);
-    let tiles: Vec<_> = groups.par_chunks(TILE).map(of_tile).collect();
-    let mut fields = filled(count * width);
-    let found = tiles.iter().flat_map(|own| own.chunks(width));
-    for (&cell, own) in groups.iter().copied().flatten().zip(found) {
-        fields[cell as usize * width..][..width].copy_from_slice(own);
-    }
-    fields
 }
 
 impl PairMoments<'_> {

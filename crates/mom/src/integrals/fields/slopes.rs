@@ -3,14 +3,14 @@
 use super::{Group, Job, Kind, Multipoles, Page, Phasor, Real, Sight, Wide};
 
 /// ẑ × the mean slope of a potential, and its change along x and along y.
-pub(super) struct Slopes<W> {
-    pub zeroth: [Phasor<W>; 2],
-    pub first: [[Phasor<W>; 2]; 2],
+struct Slopes<W> {
+    zeroth: [Phasor<W>; 2],
+    first: [[Phasor<W>; 2]; 2],
 }
 
 impl<T: Real, W: Wide<Real = T>> Group<'_, W> {
     #[inline(always)]
-    pub(super) fn slopes(
+    fn slopes(
         &self,
         job: &Job<T>,
         sight: &Sight<W>,
