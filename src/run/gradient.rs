@@ -26,8 +26,6 @@ const RETRIES: [f64; 5] = [-1.0, 0.25, -0.25, 0.05, -0.05];
 const NUDGE: f64 = 1e-7;
 /// The share of a frequency by which the fit is differentiated.
 const BESIDE: f64 = 1e-9;
-/// A slope that its fit misses by more than this share gets a warning.
-const MOST_MISFIT: f64 = 0.02;
 
 /// `None` if no parameter changes a field.
 pub fn prepare(project: &Project, base: &Arc<Discretisation>) -> Result<Option<Gradient>, Error> {
@@ -137,13 +135,14 @@ pub fn at_rows(
     let curve = layout.sweep.curve.as_ref();
     let of_variation = |(number, variation): (usize, &Variation)| {
         let solved = |own: &Record| own.slope(number);
-        let (fit, misfit) = layout.slopes.get(number).map(|own| (&own.curve, own.misfit)).unzip();
+        let fitted = layout.slopes.get(number);
         let of_row = |&frequency: &f64| {
             let (bare, function) =
                 (at(frequency, &Record::sample, curve), referred(project, frequency));
             let mut slope = Matrix::zeros(project.ports().len(), project.ports().len());
             if !variation.probes.is_empty() {
-                slope += along(&function, &bare, &at(frequency, &solved, fit));
+                slope +=
+                    along(&function, &bare, &at(frequency, &solved, fitted.map(|own| &own.curve)));
             }
             if let Some((offset, nudged)) = &variation.nudged {
                 // S depends only on the ratios of its references.
@@ -159,7 +158,7 @@ pub fn at_rows(
             }
             slope
         };
-        let doubt = misfit.filter(|&own| own > MOST_MISFIT).map(|own| {
+        let doubt = fitted.and_then(|own| own.doubt).map(|own| {
             let cause = format!("between the solved frequencies, the slope against `{}` may be off by {} % of its largest", variation.name, figures(100.0 * own, 1));
             Diagnostic::new(Code::InexactGradient, cause, "use --sampling every")
         });

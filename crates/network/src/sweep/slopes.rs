@@ -11,12 +11,18 @@ use crate::rational::{Rational, largest_difference};
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
 use rayon::prelude::*;
+use std::ops::RangeInclusive;
 
-/// A tangent serves if it misses by at most this share of the largest slope.
-const GOOD_TANGENT: f64 = 0.015;
-/// A slope that is swept is scaled to this size, so that the promised 0.002 is 2 % of it.
+/// Of the largest slope.
+const TOLERANCE: f64 = 0.02;
+/// Between the samples, a tangent may miss by so many times as much as at them.
+const UNSEEN: f64 = 5.0;
+/// A slope that is swept is scaled to this size, so that the promised 0.002 is its tolerance.
 const SIZE: f64 = 0.1;
-const MOST_FURTHER_SOLVES: usize = 40;
+/// A larger one lies between the points, and its noise would hide them.
+const LARGEST_SAMPLE: f64 = 1.0;
+/// It has each pole twice, and may take so many times the samples of S.
+const MOST_SAMPLES: usize = 4;
 
 type Fit = Vec<(f64, Rational)>;
 
@@ -24,8 +30,8 @@ type Fit = Vec<(f64, Rational)>;
 #[derive(Clone, Debug)]
 pub struct Slope {
     pub curve: Curve,
-    /// Where no sweep has mended it: the share of its largest by which it misses the solved slopes.
-    pub misfit: f64,
+    /// The share of its largest by which it may be off, if that is beyond the tolerance.
+    pub doubt: Option<f64>,
 }
 
 /// Some slopes side by side in one square matrix, so that one sweep serves them all.
@@ -64,19 +70,58 @@ impl Tiling {
     }
 }
 
-/// With the most by which it misses.
-fn tangent(fit: &Rational, slopes: &[(f64, Sample)]) -> (Fit, f64) {
-    let entries = |(frequency, own): &(f64, Sample)| {
-        (*frequency, Vec::from_iter(own.s.row_iter().flat_map(|row| row.iter().copied())))
-    };
-    let slopes = Vec::from_iter(slopes.iter().map(entries));
-    let tangent = fit.tangent(&slopes);
-    let misses = slopes.iter().map(|own| largest_difference(&sum(&tangent, own.0), &own.1));
-    let misfit = misses.fold(0.0, f64::max);
-    (tangent, misfit)
+fn size(entries: &[Complex64]) -> f64 {
+    entries.iter().map(|own| own.norm()).fold(0.0, f64::max)
+}
+
+/// A parameter's tangents, before they are judged.
+struct Draft {
+    curve: Curve,
+    /// Among the points. A resonance between two may have a far larger slope.
+    largest: f64,
+    /// In each subband, the share of that by which it may miss.
+    errors: Vec<f64>,
+}
+
+impl Draft {
+    fn new(of_s: &Curve, solved: Vec<(f64, Sample)>, points: &[f64]) -> Self {
+        let entries = |(frequency, own): &(f64, Sample)| {
+            (*frequency, Vec::from_iter(own.s.row_iter().flat_map(|row| row.iter().copied())))
+        };
+        let within = |span: RangeInclusive<f64>| {
+            Vec::from_iter(solved.iter().filter(|own| span.contains(&own.0)).map(entries))
+        };
+        let samples = Vec::from_iter(of_s.spans().map(within));
+        let tangent = |((top, fit), samples): (&(f64, Fit), &Vec<_>)| {
+            (*top, fit.first().map_or(Fit::new(), |own| own.1.tangent(samples)))
+        };
+        let curve = Curve { fits: of_s.fits.iter().zip(&samples).map(tangent).collect(), solved };
+        let largest =
+            points.iter().map(|&own| curve.at(own).s.norm_max()).fold(f64::MIN_POSITIVE, f64::max);
+        let error = |((_, fit), samples): (&(f64, Fit), &Vec<(f64, Vec<_>)>)| {
+            let misses = samples
+                .iter()
+                .map(|(f, own)| largest_difference(&sum(fit, *f), own) / size(own).max(largest));
+            UNSEEN * misses.fold(0.0, f64::max)
+        };
+        Self { errors: curve.fits.iter().zip(&samples).map(error).collect(), curve, largest }
+    }
 }
 
 impl Curve {
+    fn add(&mut self, frequency: f64, sample: &Sample) {
+        if let Err(place) = self.solved.binary_search_by(|own| own.0.total_cmp(&frequency)) {
+            self.solved.insert(place, (frequency, sample.clone()));
+        }
+    }
+
+    /// Of each subband.
+    fn spans(&self) -> impl Iterator<Item = RangeInclusive<f64>> {
+        self.fits
+            .iter()
+            .scan(f64::MIN_POSITIVE, |bottom, own| Some(std::mem::replace(bottom, own.0)..=own.0))
+    }
+
     /// Against each parameter. `solve` gives the slopes by frequency and parameter: first at the samples, and then at any
     /// of the `points` that are needed too.
     pub fn slopes<E>(
@@ -87,47 +132,49 @@ impl Curve {
     ) -> Result<Vec<Slope>, E> {
         let frequencies = Vec::from_iter(self.solved.iter().map(|own| own.0));
         let known = solve(&frequencies)?;
-        let of_parameter = |number: usize| {
-            let solved = Vec::from_iter(
-                frequencies.iter().zip(&known).map(|(&f, all)| (f, all[number].clone())),
-            );
-            let largest =
-                solved.iter().map(|own| own.1.s.norm_max()).fold(f64::MIN_POSITIVE, f64::max);
-            (Slope { curve: Self { fits: Vec::new(), solved }, misfit: 0.0 }, largest)
+        let draft = |number: usize| {
+            Draft::new(
+                self,
+                frequencies.iter().zip(&known).map(|(&f, all)| (f, all[number].clone())).collect(),
+                points,
+            )
         };
-        let (mut all, largest): (Vec<_>, Vec<_>) = (0..known[0].len()).map(of_parameter).unzip();
-        let mut bottom = f64::MIN_POSITIVE;
-        for (top, fit) in &self.fits {
-            let span = std::mem::replace(&mut bottom, *top)..=*top;
-            let within = frequencies.partition_point(|f| f < span.start())
-                ..frequencies.partition_point(|f| f <= top);
-            let of = |own: &Slope| {
-                fit.first().map_or((Fit::new(), 0.0), |fit| {
-                    tangent(&fit.1, &own.curve.solved[within.clone()])
-                })
-            };
-            let tangents: Vec<_> = all.par_iter().map(of).collect();
+        let drafts: Vec<_> = (0..known[0].len()).into_par_iter().map(draft).collect();
+        let empty = |own: &Draft| Slope {
+            curve: Self { fits: Vec::new(), solved: own.curve.solved.clone() },
+            doubt: None,
+        };
+        let mut all = Vec::from_iter(drafts.iter().map(empty));
+        for (subband, span) in self.spans().enumerate() {
             let doubtful =
-                (0..all.len()).filter(|&own| tangents[own].1 > GOOD_TANGENT * largest[own]);
+                drafts.iter().enumerate().filter(|own| own.1.errors[subband] > TOLERANCE);
             let tiling = Tiling {
-                parameters: doubtful.map(|own| (own, SIZE / largest[own])).collect(),
+                parameters: doubtful.map(|(number, own)| (number, SIZE / own.largest)).collect(),
                 ports: self.solved[0].1.s.nrows(),
             };
             let mut swept = None;
             if !tiling.parameters.is_empty() {
-                let points =
-                    points.iter().chain(&frequencies).copied().filter(|own| span.contains(own));
-                let joined =
-                    |some: &[f64]| Ok(solve(some)?.iter().map(|own| tiling.joined(own)).collect());
-                swept =
-                    sweep(points.collect(), &frequencies[within], SampleCache::new(joined, batch))?;
+                let [points, samples] = [points, &frequencies].map(|all| {
+                    Vec::from_iter(all.iter().copied().filter(|own| span.contains(own)))
+                });
+                let joined = |some: &[f64]| {
+                    let found = solve(some)?;
+                    for (&frequency, slopes) in some.iter().zip(&found) {
+                        all.iter_mut()
+                            .zip(slopes)
+                            .for_each(|(own, slope)| own.curve.add(frequency, slope));
+                    }
+                    Ok(found.iter().map(|own| tiling.joined(own)).collect())
+                };
+                swept = sweep(points, &samples, SampleCache::new(joined, batch))?;
             }
-            for (number, (own, (tangent, misfit))) in all.iter_mut().zip(tangents).enumerate() {
+            for (number, (own, draft)) in all.iter_mut().zip(&drafts).enumerate() {
                 let Some((sampler, tile)) =
                     swept.as_ref().zip(tiling.parameters.iter().position(|own| own.0 == number))
                 else {
-                    own.curve.fits.push((*top, tangent));
-                    own.misfit = own.misfit.max(misfit / largest[number]);
+                    own.curve.fits.push(draft.curve.fits[subband].clone());
+                    own.doubt = Some(own.doubt.unwrap_or(0.0).max(draft.errors[subband]))
+                        .filter(|&own| own > TOLERANCE);
                     continue;
                 };
                 let fits = sampler.subbands.iter().map(|own| {
@@ -151,9 +198,19 @@ fn sweep<E>(
     samples: &[f64],
     mut cache: SampleCache<impl FnMut(&[f64]) -> Result<Vec<Sample>, E>>,
 ) -> Result<Option<Sampler>, E> {
+    // A sample between two points is at a narrow resonance, which shows most at those.
+    let beside = |sample: &f64| match points.binary_search_by(|own| own.total_cmp(sample)) {
+        Ok(_) => &[][..],
+        Err(next) => &points[next.saturating_sub(1)..points.len().min(next + 1)],
+    };
+    let mut first = Vec::from_iter(samples.iter().flat_map(beside).chain(samples).copied());
+    sort_distinct(&mut first);
+    let Some(mut solved) = cache.finite(&first)? else { return Ok(None) };
+    let ends = [samples[0], samples[samples.len() - 1]];
+    solved.retain(|own| size(&own.entries) <= LARGEST_SAMPLE || ends.contains(&own.frequency));
+    points.extend(solved.iter().map(|own| own.frequency));
     sort_distinct(&mut points);
     let band = Band { points, open: None, can_sample_between: false };
-    let Some(solved) = cache.finite(samples)? else { return Ok(None) };
     let mut sampler = Sampler::new(&solved, &band);
-    Ok(cache.refine(&mut sampler, &band, samples.len() + MOST_FURTHER_SOLVES)?.then_some(sampler))
+    Ok(cache.refine(&mut sampler, &band, MOST_SAMPLES * samples.len())?.then_some(sampler))
 }

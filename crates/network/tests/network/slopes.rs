@@ -27,7 +27,7 @@ fn fitted(circuit: &Circuit, lines: usize, stop_ghz: f64) -> (f64, usize) {
     let found = sweep.curve.as_ref().unwrap().slopes(&sweep.frequencies, 1, solve).unwrap();
     let exact = Vec::from_iter(sweep.frequencies.iter().map(|&own| slopes(own)));
     let error = |(number, own): (usize, &planarem_network::Slope)| {
-        assert!(own.misfit < TOLERANCE);
+        assert_eq!(own.doubt, None);
         let errors = sweep
             .frequencies
             .iter()
