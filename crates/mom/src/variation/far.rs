@@ -1,10 +1,11 @@
 //! The far field on each cell, and how it changes as the cell moves and turns: formulation.md (N2).
 //!
-//! Each far pair counts as two points. So what pulls on one pushes on the other, and a rigid motion changes nothing.
+//! Each far pair counts as two points. So what pulls on one pushes on the other, and a rigid motion changes next to nothing.
 
+use super::clusters::{Cluster, Source, clustered};
 use super::kernels::Kernels;
-use super::phasors::{CHARGE, Parts, Phasors, VERTICAL, ZEROTH};
-use super::visibility::seen;
+use super::phasors::{CHARGE, Parts, Phasors, VERTICAL, ZEROTH, add};
+use super::visibility::{feed_of, seen};
 use crate::discretisation::Discretisation;
 use crate::integrals::{Cell, Kind, View, are_near, pair_number};
 use crate::vectorised;
@@ -15,8 +16,7 @@ use std::array::from_fn;
 
 /// Each step is taken for so many sources in turn, which hides its latency.
 const SOURCES_IN_STEP: usize = 32;
-/// So many observers take each step while its currents are in the cache.
-const OBSERVERS_IN_TILE: usize = 8;
+const OBSERVERS_PER_TASK: usize = 4;
 /// The nodes of a stencil, in one register.
 type Stencil = [f32; 8];
 
@@ -53,11 +53,19 @@ struct Sight {
     inverse: f32,
 }
 
+/// For the sources of one observer, and for the steps toward their fields.
+#[derive(Default)]
+struct Room {
+    sources: Vec<usize>,
+    sights: [Sight; SOURCES_IN_STEP],
+    values: [Sloped; SOURCES_IN_STEP],
+}
+
 /// Some cells as points.
 pub struct Far<'a> {
     base: &'a Discretisation,
-    /// By z-profile.
-    sources: Vec<usize>,
+    sources: Vec<Source>,
+    clusters: Vec<Cluster>,
     /// By source and drive.
     currents: Vec<[Phasors; 4]>,
     drives: usize,
@@ -65,13 +73,13 @@ pub struct Far<'a> {
     cardinals: Vec<[Stencil; STENCIL]>,
 }
 
-fn terms<'a>(kernels: &'a Kernels, [own, source]: [&Cell; 2]) -> impl Iterator<Item = Term<'a>> {
+fn terms<'a>(kernels: &'a Kernels, [own, source]: [&Cell; 2]) -> [Option<Term<'a>>; 6] {
     let (above, pair) = (usize::from(own.z_profile > source.z_profile), pair_number(own, source));
     let (is_wall, is_from_wall) = (own.is_wall == 1, source.is_wall == 1);
     let term = |is_needed: bool, kind, kernel, curl, parts, count| {
         is_needed.then(|| Term { samples: kernels.of(kind, pair), kernel, curl, parts, count })
     };
-    let all = match own.kind.crosses(source.kind) {
+    match own.kind.crosses(source.kind) {
         false => [
             term(true, Kind::Horizontal, 0, None, [FLOW; 2], 2),
             term(true, Kind::Horizontal, 1, None, [POTENTIAL; 2], 1),
@@ -92,8 +100,7 @@ fn terms<'a>(kernels: &'a Kernels, [own, source]: [&Cell; 2]) -> impl Iterator<I
                 _ => term(is_from_wall, Kind::Vertical, 0, Some((axis, 1.0)), [flow, UPWARD], 1),
             }
         }),
-    };
-    all.into_iter().flatten()
+    }
 }
 
 impl Term<'_> {
@@ -125,11 +132,12 @@ impl<'a> Far<'a> {
         sources: impl Iterator<Item = usize>,
         currents: &[Parts],
     ) -> Self {
-        let (mut sources, drives) = (Vec::from_iter(sources), currents.len() / base.cells.len());
-        sources.sort_by_key(|&own| (base.cells[own].z_profile, base.cells[own].is_wall));
-        let of_source = |&cell: &usize| {
-            let [cos, sin] = base.cells[cell].axis.to_array().map(|own| own as f32);
-            currents[cell * drives..][..drives].iter().map(move |own| {
+        let ((sources, clusters), drives) =
+            (clustered(base, sources), currents.len() / base.cells.len());
+        let (cells, points) = sources.split_at(clusters.last().map_or(0, |own| own.cells.end));
+        let of_cell = |Source { cell, number, .. }: &Source| {
+            let [cos, sin] = cell.axis.to_array().map(|own| own as f32);
+            currents[number * drives..][..drives].iter().map(move |own| {
                 let [along, across] = [own[ZEROTH], own[ZEROTH + 1]];
                 [
                     own[CHARGE],
@@ -139,14 +147,30 @@ impl<'a> Far<'a> {
                 ]
             })
         };
+        let mut currents = Vec::from_iter(cells.iter().flat_map(of_cell));
+        let of_point = |index: usize| {
+            let ((cells, shares), mut sums) = (&points[index / drives].shares, [Phasors::ZERO; 4]);
+            vectorised!(for (cell, &share) in cells.clone().zip(shares) {
+                add(&mut sums, share, &currents[cell * drives + index % drives]);
+            });
+            sums
+        };
+        currents.extend(
+            (0..points.len() * drives)
+                .into_par_iter()
+                .with_min_len(256)
+                .map(of_point)
+                .collect::<Vec<_>>(),
+        );
         let of_interval = |interval| {
             let all = base.grid.cardinals(interval);
             from_fn(|power| from_fn(|node| all.get(node).map_or(0.0, |own| own[power] as f32)))
         };
         Self {
             base,
-            currents: sources.iter().flat_map(of_source).collect(),
+            currents,
             sources,
+            clusters,
             drives,
             cardinals: (0..base.grid.nodes().len() - 1).map(of_interval).collect(),
         }
@@ -154,76 +178,61 @@ impl<'a> Far<'a> {
 
     /// By cell and drive. It is zero on the cells that are not `wanted`. With `MEAN`, it is the mean over both cells, by formulation.md (D5).
     pub fn fields<const MEAN: bool>(&self, kernels: &Kernels, wanted: &[bool]) -> Vec<Pulled> {
-        let (cells, drives) = (&self.base.cells, self.drives);
-        let mut fields: Vec<Pulled> = crate::parallel::filled(cells.len() * drives);
-        let mut observers =
-            Vec::from_iter(fields.chunks_mut(drives).enumerate().filter(|own| wanted[own.0]));
-        let profile = |cell: usize| (cells[cell].z_profile, cells[cell].is_wall);
-        observers.sort_by_key(|own| profile(own.0));
-        let tiles = observers
-            .chunk_by_mut(|a, b| profile(a.0) == profile(b.0))
-            .flat_map(|own| own.chunks_mut(OBSERVERS_IN_TILE));
-        Vec::from_iter(tiles).into_par_iter().for_each(|tile| {
-            let (mut sums, mut first) = (vec![[Sloped::default(); 4]; tile.len() * drives], 0);
-            let observers = Vec::from_iter(tile.iter().map(|own| own.0));
-            for run in self.sources.chunk_by(|&a, &b| profile(a) == profile(b)) {
-                let terms =
-                    Vec::from_iter(terms(kernels, [observers[0], run[0]].map(|own| &cells[own])));
-                vectorised!(self.add::<MEAN>(
-                    &terms,
-                    &observers,
-                    first..first + run.len(),
-                    &mut sums
-                ));
-                first += run.len();
-            }
-            for ((cell, fields), sums) in tile.iter_mut().zip(sums.chunks(drives)) {
+        let mut fields: Vec<Pulled> = crate::parallel::filled(wanted.len() * self.drives);
+        let observers =
+            Vec::from_iter(fields.chunks_mut(self.drives).enumerate().filter(|own| wanted[own.0]));
+        observers.into_par_iter().with_max_len(OBSERVERS_PER_TASK).for_each_init(
+            Room::default,
+            |room, (observer, fields)| {
+                let (cell, mut sums) =
+                    (&self.base.cells[observer], vec![[Sloped::default(); 4]; self.drives]);
+                for cluster in &self.clusters {
+                    room.sources.clear();
+                    cluster.list(cell, feed_of(self.base, observer), &mut room.sources);
+                    let terms = terms(kernels, [cell, &self.sources[cluster.cells.start].cell]);
+                    vectorised!(self.add::<MEAN>(&terms, observer, room, &mut sums));
+                }
                 fields
                     .iter_mut()
-                    .zip(sums)
-                    .for_each(|(own, sums)| *own = on_cell(sums, cells[*cell].axis));
-            }
-        });
+                    .zip(&sums)
+                    .for_each(|(own, sums)| *own = on_cell(sums, cell.axis));
+            },
+        );
         fields
     }
 
     #[inline(always)]
     fn add<const MEAN: bool>(
         &self,
-        terms: &[Term],
-        observers: &[usize],
-        sources: std::ops::Range<usize>,
+        terms: &[Option<Term>],
+        observer: usize,
+        Room { sources, sights, values }: &mut Room,
         sums: &mut [[Sloped; 4]],
     ) {
-        let (mut sights, mut values) =
-            ([Sight::default(); SOURCES_IN_STEP], [Sloped::default(); SOURCES_IN_STEP]);
-        for first in sources.clone().step_by(SOURCES_IN_STEP) {
-            for (&observer, sums) in observers.iter().zip(sums.chunks_mut(self.drives)) {
-                let mut count = 0;
-                for source in first..sources.end.min(first + SOURCES_IN_STEP) {
-                    if let Some(own) = self.sight::<MEAN>(observer, source) {
-                        (sights[count], count) = (own, count + 1);
-                    }
+        for sources in sources.chunks(SOURCES_IN_STEP) {
+            let mut count = 0;
+            for &source in sources {
+                if let Some(own) = self.sight::<MEAN>(observer, source) {
+                    (sights[count], count) = (own, count + 1);
                 }
-                for term in terms {
-                    for (value, sight) in values.iter_mut().zip(&sights[..count]) {
-                        *value = term.at(sight);
-                    }
-                    for (drive, sums) in sums.iter_mut().enumerate() {
-                        for next in 0..term.count {
-                            let (field, part) = (term.parts[0] + next, (term.parts[1] + next) % 4);
-                            let [mut a, mut b, mut c] = sums[field];
-                            for (value, sight) in values.iter().zip(&sights[..count]) {
-                                let current =
-                                    self.currents[sight.source * self.drives + drive][part];
-                                (a, b, c) = (
-                                    a.plus(value[0], current),
-                                    b.plus(value[1], current),
-                                    c.plus(value[2], current),
-                                );
-                            }
-                            sums[field] = [a, b, c];
+            }
+            for term in terms.iter().flatten() {
+                for (value, sight) in values.iter_mut().zip(&sights[..count]) {
+                    *value = term.at(sight);
+                }
+                for (drive, sums) in sums.iter_mut().enumerate() {
+                    for next in 0..term.count {
+                        let (field, part) = (term.parts[0] + next, (term.parts[1] + next) % 4);
+                        let [mut a, mut b, mut c] = sums[field];
+                        for (value, sight) in values.iter().zip(&sights[..count]) {
+                            let current = self.currents[sight.source * self.drives + drive][part];
+                            (a, b, c) = (
+                                a.plus(value[0], current),
+                                b.plus(value[1], current),
+                                c.plus(value[2], current),
+                            );
                         }
+                        sums[field] = [a, b, c];
                     }
                 }
             }
@@ -233,9 +242,8 @@ impl<'a> Far<'a> {
     /// `None` if the source is near or hidden.
     #[inline(always)]
     fn sight<const MEAN: bool>(&self, observer: usize, source: usize) -> Option<Sight> {
-        let (base, cell) = (self.base, self.sources[source]);
-        let (own, other, share) =
-            (&base.cells[observer], &base.cells[cell], seen(base, [observer, cell]) as f32);
+        let (base, Source { cell: other, number, .. }) = (self.base, &self.sources[source]);
+        let (own, share) = (&base.cells[observer], seen(base, [observer, *number]) as f32);
         let offset = own.center - other.center;
         let distance = offset.length();
         if share == 0.0 || are_near(own, other) || distance > base.reach() {

@@ -93,8 +93,7 @@ impl<'a> Halving<'a> {
                 let [first, second] =
                     mirror.cells[original].1.map(|own| own.to_array().map(|own| own as f32));
                 // The pull across the mirror changes its sign, and so does that of a turn.
-                let mut signs =
-                    [1.0, 1.0, 1.0, -1.0].map(|own| own * f32::from(mirror.signs[cell]));
+                let mut signs = [1.0, 1.0, 1.0, -1.0].map(|own| own * mirror.signs[cell]);
                 signs[1 + mirror.axis] *= -1.0;
                 for (drive, &(twin, factor)) in twins.iter().enumerate() {
                     let image = |own: &Parts, sign: f32| {

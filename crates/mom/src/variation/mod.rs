@@ -5,6 +5,7 @@
 //! integrated again, and one pass over the far pairs serves all parameters.
 
 mod batch;
+mod clusters;
 mod difference;
 mod far;
 mod halving;

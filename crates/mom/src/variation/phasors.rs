@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
+use rayon::prelude::*;
 use std::array::from_fn;
 
 /// So many frequencies take no longer than one.
@@ -72,11 +73,11 @@ pub fn packed<T: Pod, const N: usize>(lists: &[Vec<T>]) -> Vec<[Phasors; N]> {
     );
     let item =
         |index: usize| from_fn(|part| Phasors::gathered(lists.iter().map(|own| own[index][part])));
-    (0..lists[0].len()).map(item).collect()
+    (0..lists[0].len()).into_par_iter().with_min_len(2048 / N).map(item).collect()
 }
 
 #[inline(always)]
-pub fn add(sums: &mut Parts, scale: f32, parts: &Parts) {
+pub fn add<const N: usize>(sums: &mut [Phasors; N], scale: f32, parts: &[Phasors; N]) {
     for (sum, own) in sums.iter_mut().zip(parts) {
         *sum = sum.plus_real(*own, scale);
     }

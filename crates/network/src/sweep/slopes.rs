@@ -6,7 +6,7 @@
 use super::band::{Band, sort_distinct};
 use super::curve::{Curve, sum};
 use super::sampler::Sampler;
-use super::{Sample, SampleCache};
+use super::{FEW_POINTS, Sample, SampleCache};
 use crate::rational::{Rational, largest_difference};
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
@@ -198,19 +198,24 @@ fn sweep<E>(
     samples: &[f64],
     mut cache: SampleCache<impl FnMut(&[f64]) -> Result<Vec<Sample>, E>>,
 ) -> Result<Option<Sampler>, E> {
-    // A sample between two points is at a narrow resonance, which shows most at those.
-    let beside = |sample: &f64| match points.binary_search_by(|own| own.total_cmp(sample)) {
-        Ok(_) => &[][..],
-        Err(next) => &points[next.saturating_sub(1)..points.len().min(next + 1)],
-    };
-    let mut first = Vec::from_iter(samples.iter().flat_map(beside).chain(samples).copied());
-    sort_distinct(&mut first);
-    let Some(mut solved) = cache.finite(&first)? else { return Ok(None) };
+    let Some(mut solved) = cache.finite(samples)? else { return Ok(None) };
     let ends = [samples[0], samples[samples.len() - 1]];
     solved.retain(|own| size(&own.entries) <= LARGEST_SAMPLE || ends.contains(&own.frequency));
     points.extend(solved.iter().map(|own| own.frequency));
     sort_distinct(&mut points);
     let band = Band { points, open: None, can_sample_between: false };
+    // Two are held back, so that the fit has something to predict before any further solve.
+    let count = solved.len();
+    let held = Vec::from_iter(
+        [2 * count / 3, count / 3]
+            .into_iter()
+            .filter(|_| count > FEW_POINTS)
+            .map(|own| solved.remove(own)),
+    );
     let mut sampler = Sampler::new(&solved, &band);
+    for sample in held {
+        sampler.next_samples(&band, 1);
+        sampler.add(sample);
+    }
     Ok(cache.refine(&mut sampler, &band, MOST_SAMPLES * samples.len())?.then_some(sampler))
 }
