@@ -14,7 +14,8 @@ use planarem_mom::variation::{Difference, Gradient, Morph, Moved};
 use planarem_network::{Curve, Sample, Sweep, attach, renormalise};
 use rayon::prelude::*;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 /// A step changes a cell's size by at most about this fraction.
 const MOST_STRAIN: f64 = 0.004;
@@ -27,27 +28,48 @@ const NUDGE: f64 = 1e-7;
 /// The share of a frequency by which the fit is differentiated.
 const BESIDE: f64 = 1e-9;
 
-/// `None` if no parameter changes a field.
-pub fn prepare(project: &Project, base: &Arc<Discretisation>) -> Result<Option<Gradient>, Error> {
-    if project.variations.iter().all(|own| own.probes.is_empty()) {
-        return Ok(None);
+/// The steps of a project's parameters. They are taken when they are first asked for, so that a sweep need not wait.
+pub struct Steps<'a> {
+    project: &'a Project,
+    base: &'a Arc<Discretisation>,
+    is_begun: AtomicBool,
+    taken: OnceLock<Result<Gradient, Error>>,
+}
+
+impl<'a> Steps<'a> {
+    /// `None` if no parameter changes a field.
+    pub fn new(project: &'a Project, base: &'a Arc<Discretisation>) -> Option<Self> {
+        let changes = project.variations.iter().any(|own| !own.probes.is_empty());
+        changes.then_some(Self { project, base, is_begun: false.into(), taken: OnceLock::new() })
     }
-    let morph = Morph::new(&base.model);
-    let of = |own: &Variation| {
-        (!own.probes.is_empty()).then(|| difference(project, own, &morph, base)).transpose()
-    };
-    let all: Vec<_> = project.variations.par_iter().map(of).collect();
-    Ok(Some(Gradient {
-        base: base.clone(),
-        differences: all.into_iter().collect::<Result<_, _>>()?,
-    }))
+
+    /// This never waits, so it may run on a thread that is in the midst of taking them.
+    pub fn take_ahead(&self) {
+        if !self.is_begun.swap(true, Ordering::SeqCst) {
+            self.gradient().ok();
+        }
+    }
+
+    pub fn gradient(&self) -> Result<&Gradient, Error> {
+        let Self { project, base, is_begun, taken } = self;
+        is_begun.store(true, Ordering::SeqCst);
+        let take = || {
+            let morph = Morph::new(&base.model);
+            let of = |own: &Variation| {
+                (!own.probes.is_empty()).then(|| difference(project, own, &morph, base)).transpose()
+            };
+            let all: Vec<_> = project.variations.par_iter().map(of).collect();
+            Ok(Gradient::new(Arc::clone(base), all.into_iter().collect::<Result<_, _>>()?))
+        };
+        taken.get_or_init(take).as_ref().map_err(Error::clone)
+    }
 }
 
 fn difference(
     project: &Project,
     variation: &Variation,
     morph: &Morph,
-    base: &Arc<Discretisation>,
+    base: &Discretisation,
 ) -> Result<Difference, Error> {
     let (Variation { name, probes, .. }, circuit) = (variation, project.circuit());
     let value = project.parameters[name].value;

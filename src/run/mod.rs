@@ -280,35 +280,22 @@ impl Run<'_> {
             observer.say(format!("resuming with {finished} from the journal"))?;
         }
         let sampling = plan.options.sampling.unwrap_or_default();
-        let is_counted = sampling == Sampling::Every && project.rows.open_range.is_none();
+
         self.end_phase("prepare");
 
-        let mut session = Session::new(plan, place, level, observer)?;
-        if !project.variations.is_empty() {
-            observer.tell(Event::Preparing("moving the mesh for the gradient"))?;
-            session.differentiate()?;
-            self.end_phase("gradient");
-        }
+        let steps = gradient::Steps::new(project, &place.discretisation);
         let solves_rows_later = solves_chosen_rows(project, &plan.options);
         let strategy = match sampling {
             Sampling::Every if !solves_rows_later => network::Sampling::Every,
             _ => network::Sampling::Adaptive,
         };
-        if project.rows.are_searched(strategy) {
-            observer.tell(Event::Preparing("setting up the search for resonances"))?;
-            let started =
-                session.solver.start_probing(project.band(), &project.bare_terminations());
-            started.map_err(|error| project.failure(error))?;
-        }
-        observer.tell(Event::Stage { total: is_counted.then_some(project.rows.listed.len()) })?;
-        let is_continuous = project.rows.are_searched(strategy) || plan.compares_with_finer();
-        session.solver.expect(&project.rows.first_solved(strategy), is_continuous);
-        let batch = session.solver.concurrency();
-        let solve = |frequencies: &[f64]| session.samples(journal, frequencies);
-        let mut bare = match plan.needs_close_fit() {
-            false => network::sweep(&project.rows, strategy, batch, solve)?,
-            true => network::close_sweep(&project.rows, strategy, batch, solve)?,
-        };
+        let (mut session, mut bare) = rayon::in_place_scope(|scope| {
+            // Beside a GPU, most threads have little else to do.
+            steps.iter().for_each(|own| scope.spawn(|_| own.take_ahead()));
+            let mut session = Session::new(plan, place, level, observer)?;
+            steps.iter().for_each(|own| session.differentiate(own));
+            session.sweep(plan, strategy, journal).map(|bare| (session, bare))
+        })?;
         let mut sweep = loaded(project, &bare);
         if solves_rows_later {
             sweep.samples = session.loaded_samples(journal, &sweep.frequencies)?;

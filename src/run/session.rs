@@ -1,13 +1,15 @@
 //! One mesh on one device: solves the frequencies that the journal does not hold.
 
 use super::device::Placement;
+use super::gradient::Steps;
 use super::journal::{Journal, MeshLevel, Pass, Record};
 use super::observer::{Event, Observer};
 use super::plan::Plan;
 use crate::error::Error;
+use crate::options::Sampling;
 use crate::project::Project;
-use planarem_mom::variation::{BATCH, Gradient};
-use planarem_network::{Sample, Slope, Sweep, attach};
+use planarem_mom::variation::BATCH;
+use planarem_network::{self as network, Sample, Slope, Sweep, attach};
 use planarem_solve::{Solution, Solver};
 use std::time::{Duration, Instant};
 
@@ -21,7 +23,7 @@ pub struct Session<'a> {
     pub pass: Pass,
     place: &'a Placement,
     answered: usize,
-    gradient: Option<Gradient>,
+    steps: Option<&'a Steps<'a>>,
     /// The frequencies that are without their slopes, and since when.
     waiting: Vec<(f64, Solution)>,
     since: Instant,
@@ -43,7 +45,7 @@ impl<'a> Session<'a> {
             pass,
             place,
             answered: 0,
-            gradient: None,
+            steps: None,
             waiting: Vec::new(),
             since: Instant::now(),
             observer,
@@ -51,12 +53,35 @@ impl<'a> Session<'a> {
     }
 
     /// Adds the slopes against the project's variations to all that is solved from now on.
-    pub fn differentiate(&mut self) -> Result<(), Error> {
-        self.gradient = super::gradient::prepare(self.project, &self.place.discretisation)?;
-        if self.gradient.is_some() {
-            self.solver.keep_solved();
+    pub fn differentiate(&mut self, steps: &'a Steps<'a>) {
+        self.steps = Some(steps);
+        self.solver.keep_solved();
+    }
+
+    /// Of the layout alone.
+    pub fn sweep(
+        &mut self,
+        plan: &Plan,
+        strategy: network::Sampling,
+        journal: &mut Journal,
+    ) -> Result<Sweep, Error> {
+        let (project, rows) = (self.project, &self.project.rows);
+        if rows.are_searched(strategy) {
+            self.observer.tell(Event::Preparing("setting up the search for resonances"))?;
+            let started = self.solver.start_probing(project.band(), &project.bare_terminations());
+            started.map_err(|error| project.failure(error))?;
         }
-        Ok(())
+        let is_counted =
+            plan.options.sampling == Some(Sampling::Every) && rows.open_range.is_none();
+        self.observer.tell(Event::Stage { total: is_counted.then_some(rows.listed.len()) })?;
+        let is_continuous = rows.are_searched(strategy) || plan.compares_with_finer();
+        self.solver.expect(&rows.first_solved(strategy), is_continuous);
+        let batch = self.solver.concurrency();
+        let solve = |frequencies: &[f64]| self.samples(journal, frequencies);
+        match plan.needs_close_fit() {
+            false => network::sweep(rows, strategy, batch, solve),
+            true => network::close_sweep(rows, strategy, batch, solve),
+        }
     }
 
     /// Gives every record its slopes, and fits those beside the `bare` sweep, which gains any further samples. Later records get none.
@@ -68,7 +93,7 @@ impl<'a> Session<'a> {
     ) -> Result<Vec<Slope>, Error> {
         self.add_slopes(journal, self.waiting.len())?;
         let (Sweep { curve, solved, .. }, batch) = (bare, self.solver.concurrency());
-        let curve = curve.as_ref().filter(|_| self.gradient.is_some());
+        let curve = curve.as_ref().filter(|_| self.steps.is_some());
         let mut solve = |frequencies: &[f64]| {
             self.samples(journal, frequencies)?;
             self.add_slopes(journal, self.waiting.len())?;
@@ -79,13 +104,16 @@ impl<'a> Session<'a> {
                 .collect())
         };
         let slopes = curve.map_or(Ok(Vec::new()), |own| own.slopes(rows, batch, &mut solve));
-        self.gradient = None;
+        self.steps = None;
         slopes
     }
 
     /// To the first so many records that wait for them.
     fn add_slopes(&mut self, journal: &mut Journal, count: usize) -> Result<(), Error> {
-        let Some(gradient) = self.gradient.as_ref().filter(|_| count > 0) else { return Ok(()) };
+        let Some(gradient) = self.steps.map(Steps::gradient).transpose()?.filter(|_| count > 0)
+        else {
+            return Ok(());
+        };
         let (all, terminations) =
             (Vec::from_iter(self.waiting.drain(..count)), self.project.bare_terminations());
         let solved = Vec::from_iter(all.iter().map(|(frequency, own)| {
@@ -135,7 +163,7 @@ impl<'a> Session<'a> {
         let mut missing = frequencies.to_vec();
         missing.retain(|&frequency| {
             let lacks_slopes = |own: &Record| {
-                self.gradient.is_some()
+                self.steps.is_some()
                     && !own.has_slopes()
                     && self.waiting.iter().all(|own| own.0 != frequency)
             };
@@ -151,7 +179,7 @@ impl<'a> Session<'a> {
                     journal,
                     Record::new(frequency, &solution, &self.project.bare_terminations()),
                 )?;
-                self.waiting.extend(self.gradient.is_some().then_some((frequency, solution)));
+                self.waiting.extend(self.steps.is_some().then_some((frequency, solution)));
             }
             if self.waiting.len() >= MOST_WAITING || self.since.elapsed() > LONGEST_WAIT {
                 self.add_slopes(journal, self.waiting.len() / BATCH * BATCH)?;

@@ -1,18 +1,18 @@
 //! What a step does to the reactions of the solved currents, for a batch of frequencies: formulation.md (N1).
 
-use super::Slope;
 use super::difference::Difference;
 use super::far::{Far, Pulled};
 use super::halving::Halving;
 use super::kernels::{Kernels, surfaces};
 use super::near::Near;
-use super::phasors::{FIRST, Parts, Phasors, ZEROTH, add, add_reactions, packed};
+use super::phasors::{FIRST, Parts, Phasors, ZEROTH, add, add_reactions, for_each, packed};
 use super::state::{Side, Solved, State};
+use super::{Gradient, Slope};
 use crate::diagnostic::Diagnostic;
 use crate::discretisation::Discretisation;
 use crate::integrals::{Current, Field, KernelTable, Potential, Sources, reactions};
 use crate::parallel::filled;
-use crate::vectorised;
+
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
 use rayon::prelude::*;
@@ -74,22 +74,26 @@ fn fields<const MEAN: bool>(
 ) -> Vec<Pulled> {
     let (pulled, whole) =
         (halving.needed(|cell| pulled(cell) || whole(cell)), halving.needed(whole));
-    let (mut all, mut of_near) =
-        (far.fields::<MEAN>(near.kernels, &pulled), filled(near.currents.len()));
-    near.add_fields(&whole, &mut of_near);
-    vectorised!(for (sum, own) in zip(&mut all, &of_near) {
-        add(&mut sum[0], 1.0, own);
-    });
+    let mut of_near = filled(near.currents.len());
+    let (mut all, ()) = rayon::join(
+        || far.fields::<MEAN>(near.kernels, &pulled),
+        || near.add_fields(&whole, &mut of_near),
+    );
+    for_each(
+        &mut all,
+        #[inline(always)]
+        |index, sum| add(&mut sum[0], 1.0, &of_near[index]),
+    );
     halving.complete(&mut all);
     all
 }
 
 impl<'a> Batch<'a> {
     pub fn new(
-        base: &'a Discretisation,
+        Gradient { base, differences, clusters, walls }: &'a Gradient,
         solved: &[&'a Solved],
-        differences: &[&Difference],
     ) -> Self {
+        let (base, differences) = (&**base, || differences.iter().flatten());
         let (nodes, mesh) = (base.grid.nodes().len(), base.model.cells());
         let states: Vec<_> = solved.par_iter().map(|own| State::new(base, own)).collect();
         let of_state = |own: &State| {
@@ -101,17 +105,15 @@ impl<'a> Batch<'a> {
         let surfaces = surfaces(states.iter().map(|own| &*own.impedances));
         let halving =
             Halving::new(base, &Vec::from_iter(states.iter().map(|own| &own.coefficients)));
-        let far = Far::new(base, 0..base.cells.len(), &currents);
+        let far = Far::new(base, clusters, &currents);
         let observes = |cell: usize| base.model.enclosure.is_none() || cell < mesh;
         let mut fields = fields::<false>(
             &far,
             Near { base, kernels: &kernels, surfaces: &surfaces, currents: &currents },
             &halving,
             [
-                &|cell| {
-                    observes(cell) && differences.iter().any(|own| own.motions[cell] != [0.0; 3])
-                },
-                &|cell| differences.iter().any(|own| own.is_reshaped[cell]),
+                &|cell| observes(cell) && differences().any(|own| own.motions[cell] != [0.0; 3]),
+                &|cell| differences().any(|own| own.is_reshaped[cell]),
             ],
         );
         let sections = Vec::from_iter(0..base.model.sections.len());
@@ -120,21 +122,18 @@ impl<'a> Batch<'a> {
             .zip(&own_currents)
             .map(|(own, currents)| block_fields(&own.before(), &sections, own, currents));
         if let Some(all) = of_blocks.collect::<Option<Vec<_>>>() {
-            zip(&mut fields, packed(&all)).for_each(|(sum, own)| add(&mut sum[0], 1.0, &own));
+            let all: Vec<Parts> = packed(&all);
+            for_each(
+                &mut fields[..all.len()],
+                #[inline(always)]
+                |index, sum| add(&mut sum[0], 1.0, &all[index]),
+            );
         }
-        let from_images = |wall @ [axis, side]: [usize; 2]| {
-            let sides = &base.model.enclosure.as_ref()?.images.sides;
-            let images = (0..sides.len())
-                .filter(|&own| sides[own][axis] == Some(side))
-                .map(|own| mesh + own);
-            let wanted = Vec::from_iter((0..base.cells.len()).map(observes));
-            Some((wall, Far::new(base, images, &currents).fields::<false>(&kernels, &wanted)))
+        let observers = Vec::from_iter((0..base.cells.len()).map(observes));
+        let from_images = |(wall, images): &(_, _)| {
+            (*wall, Far::new(base, images, &currents).fields::<false>(&kernels, &observers))
         };
-        let walls = [[0, 0], [0, 1], [1, 0], [1, 1]].into_iter();
-        let from_walls = walls
-            .filter(|&wall| differences.iter().any(|own| own.of_wall(base, wall) != 0.0))
-            .filter_map(from_images)
-            .collect();
+        let from_walls = walls.iter().map(from_images).collect();
         Self {
             base,
             states,
@@ -221,18 +220,28 @@ impl<'a> Batch<'a> {
         };
         let mut sums = filled(self.currents.len());
         near.add_change(difference, &surfaces(sides.iter().map(|own| &*own.impedances)), &mut sums);
-        vectorised!(for (index, (sum, own)) in zip(&mut sums, &self.fields).enumerate() {
-            for (motion, pull) in zip(difference.motions[index / drives], &own[1..]) {
-                if motion != 0.0 {
-                    add(sum, motion as f32, pull);
+        let walls = Vec::from_iter(
+            self.from_walls
+                .iter()
+                .map(|(wall, fields)| (wall[0], difference.of_wall(base, *wall), fields)),
+        );
+        for_each(
+            &mut sums,
+            #[inline(always)]
+            |index, sum| {
+                for (motion, pull) in
+                    zip(difference.motions[index / drives], &self.fields[index][1..])
+                {
+                    if motion != 0.0 {
+                        add(sum, motion as f32, pull);
+                    }
                 }
-            }
-        });
-        // A wall's images move twice as far as it does.
-        for (wall, fields) in &self.from_walls {
-            let motion = difference.of_wall(base, *wall) as f32;
-            zip(&mut sums, fields).for_each(|(sum, own)| add(sum, -motion, &own[1 + wall[0]]));
-        }
+                // A wall's images move twice as far as it does.
+                for (axis, motion, fields) in &walls {
+                    add(sum, -motion as f32, &fields[index][1 + axis]);
+                }
+            },
+        );
         if !difference.keeps_kernels {
             let of_side = |(State { solved, .. }, side): (&State, &Side)| {
                 let tables = zip(&*side.tables, &solved.tables)
@@ -255,16 +264,23 @@ impl<'a> Batch<'a> {
                 &self.halving,
                 [&observes; 2],
             );
-            for (index, (sum, own)) in zip(&mut sums, &own).enumerate() {
-                add(sum, 0.5, &own[0]);
-                // The far sources' first moments react as the observers' do, in the other half.
-                for (axis, [_, arm]) in base.cells[index / drives].axes().into_iter().enumerate() {
-                    for (slope, arm) in zip(&own[1..], arm.to_array()) {
-                        sum[FIRST + axis] =
-                            sum[FIRST + axis].plus_real(slope[ZEROTH + axis], arm as f32);
+            for_each(
+                &mut sums,
+                #[inline(always)]
+                |index, sum| {
+                    let own = &own[index];
+                    add(sum, 0.5, &own[0]);
+                    // The far sources' first moments react as the observers' do, in the other half.
+                    for (axis, [_, arm]) in
+                        base.cells[index / drives].axes().into_iter().enumerate()
+                    {
+                        for (slope, arm) in zip(&own[1..], arm.to_array()) {
+                            sum[FIRST + axis] =
+                                sum[FIRST + axis].plus_real(slope[ZEROTH + axis], arm as f32);
+                        }
                     }
-                }
-            }
+                },
+            );
         }
         sums
     }

@@ -4,6 +4,7 @@ use super::visibility::{feed_of, seen};
 use crate::discretisation::Discretisation;
 use crate::gauss;
 use crate::integrals::{Cell, NEAR_RANGE};
+use crate::parallel::starts;
 use planarem_geometry::{Point, Rect, Vector};
 use std::ops::Range;
 
@@ -21,8 +22,22 @@ pub struct Source {
     pub cell: Cell,
     /// That of the cell, or of one of them.
     pub number: usize,
-    /// The sources that a point stands for, and its share of each.
-    pub shares: (Range<usize>, Vec<f32>),
+}
+
+/// The points of one box.
+pub struct Grid {
+    /// Among the sources.
+    pub cells: Range<usize>,
+    /// Along x and y. Its points are by x and then y.
+    nodes: [Vec<f64>; 2],
+}
+
+pub struct Clusters {
+    /// The cells, and then the points of each grid.
+    pub sources: Vec<Source>,
+    pub grids: Vec<Grid>,
+    /// One for each z-profile of the mesh and of each feed.
+    pub roots: Vec<Cluster>,
 }
 
 pub struct Cluster {
@@ -38,29 +53,47 @@ pub struct Cluster {
     halves: Vec<Cluster>,
 }
 
-/// Of these `cells`: the sources, and a cluster for each z-profile of the mesh and of each feed.
-pub fn clustered(
-    base: &Discretisation,
-    cells: impl Iterator<Item = usize>,
-) -> (Vec<Source>, Vec<Cluster>) {
-    let mut sources = Vec::from_iter(cells.map(|number| Source {
-        cell: base.cells[number],
-        number,
-        shares: Default::default(),
-    }));
-    let kind = |own: &Source| (own.cell.z_profile, own.cell.is_wall, feed_of(base, own.number));
-    sources.sort_by_key(kind);
-    let starts =
-        crate::parallel::starts(sources.chunk_by(|a, b| kind(a) == kind(b)).map(<[_]>::len));
-    let clusters = Vec::from_iter(
-        starts.windows(2).map(|ends| Cluster::new(base, &mut sources, ends[0]..ends[1])),
-    );
-    (sources, clusters)
+impl Clusters {
+    pub fn new(base: &Discretisation, cells: impl Iterator<Item = usize>) -> Self {
+        let mut sources =
+            Vec::from_iter(cells.map(|number| Source { cell: base.cells[number], number }));
+        let kind = |own: &Source| (own.cell.z_profile, own.cell.is_wall, feed_of(base, own.number));
+        sources.sort_by_key(kind);
+        let (starts, mut grids) =
+            (starts(sources.chunk_by(|a, b| kind(a) == kind(b)).map(<[_]>::len)), Vec::new());
+        let roots = starts
+            .windows(2)
+            .map(|ends| Cluster::new(base, (&mut sources, &mut grids), ends[0]..ends[1]))
+            .collect();
+        Self { sources, grids, roots }
+    }
+}
+
+impl Grid {
+    pub fn points(&self) -> usize {
+        self.nodes[0].len() * self.nodes[1].len()
+    }
+
+    /// What each of its points takes of a current at a `place`.
+    #[inline(always)]
+    pub fn shares(&self, place: Point, shares: &mut Vec<f32>) {
+        let [along, across] = &self.nodes;
+        let mut of_y = [0.0; gauss::MOST_POINTS];
+        (0..across.len()).for_each(|own| of_y[own] = gauss::lagrange(across, own, place.y));
+        shares.clear();
+        for of_x in (0..along.len()).map(|own| gauss::lagrange(along, own, place.x)) {
+            shares.extend(of_y[..across.len()].iter().map(|of_y| (of_x * of_y) as f32));
+        }
+    }
 }
 
 impl Cluster {
     /// It sorts its `cells`, and adds its points to the `sources`.
-    fn new(base: &Discretisation, sources: &mut Vec<Source>, cells: Range<usize>) -> Self {
+    fn new(
+        base: &Discretisation,
+        (sources, grids): (&mut Vec<Source>, &mut Vec<Grid>),
+        cells: Range<usize>,
+    ) -> Self {
         let own = &mut sources[cells.clone()];
         let bounds = Rect::around(own.iter().map(|own| own.cell.center)).unwrap_or_default();
         let (size, side) = (bounds.size(), bounds.longer_side());
@@ -74,11 +107,12 @@ impl Cluster {
         let mut halves = Vec::new();
         if own.len() > FEWEST_CELLS && side > 1e-6 * largest.sqrt() {
             let axis = usize::from(size.y > size.x);
-            own.sort_by(|a, b| a.cell.center[axis].total_cmp(&b.cell.center[axis]));
+            own.sort_unstable_by(|a, b| a.cell.center[axis].total_cmp(&b.cell.center[axis]));
             let middle = cells.start
                 + own.partition_point(|own| own.cell.center[axis] < bounds.center()[axis]);
             halves.extend(
-                [cells.start..middle, middle..cells.end].map(|half| Self::new(base, sources, half)),
+                [cells.start..middle, middle..cells.end]
+                    .map(|half| Self::new(base, (sources, grids), half)),
             );
         }
         let wavenumber = base.model.densest_wavenumber(base.model.band[1]);
@@ -93,27 +127,18 @@ impl Cluster {
             });
         let first = sources.len();
         if counts[0].max(counts[1]) <= gauss::MOST_POINTS && counts[0] * counts[1] < cells.len() {
-            let [along, across] = [0, 1].map(|axis| {
+            let nodes = [0, 1].map(|axis| {
                 Vec::from_iter(gauss::over(counts[axis], bounds.interval(axis)).map(|own| own.0))
             });
-            for (i, j) in (0..along.len()).flat_map(|i| (0..across.len()).map(move |j| (i, j))) {
-                let share = |Source { cell, .. }: &Source| {
-                    (gauss::lagrange(&along, i, cell.center.x)
-                        * gauss::lagrange(&across, j, cell.center.y)) as f32
-                };
-                let Source { cell, number, .. } = sources[cells.start];
-                let cell = Cell {
-                    center: Point::new(along[i], across[j]),
-                    size: Vector::splat(1e-9 * largest.sqrt()),
-                    skew: 0.0,
-                    ..cell
-                };
-                sources.push(Source {
-                    cell,
-                    number,
-                    shares: (cells.clone(), sources[cells.clone()].iter().map(share).collect()),
-                });
+            let Source { cell, number } = sources[cells.start];
+            for center in
+                nodes[0].iter().flat_map(|&x| nodes[1].iter().map(move |&y| Point::new(x, y)))
+            {
+                let cell =
+                    Cell { center, size: Vector::splat(1e-9 * largest.sqrt()), skew: 0.0, ..cell };
+                sources.push(Source { cell, number });
             }
+            grids.push(Grid { cells: cells.clone(), nodes });
         }
         Self { cells, points: first..sources.len(), bounds, largest, is_seen_alike, halves }
     }

@@ -2,12 +2,13 @@
 //!
 //! Each far pair counts as two points. So what pulls on one pushes on the other, and a rigid motion changes next to nothing.
 
-use super::clusters::{Cluster, Source, clustered};
+use super::clusters::{Clusters, Grid, Source};
 use super::kernels::Kernels;
 use super::phasors::{CHARGE, Parts, Phasors, VERTICAL, ZEROTH, add};
 use super::visibility::{feed_of, seen};
 use crate::discretisation::Discretisation;
 use crate::integrals::{Cell, Kind, View, are_near, pair_number};
+use crate::parallel::{filled, split};
 use crate::vectorised;
 use planarem_geometry::Vector;
 use planarem_green::STENCIL;
@@ -64,8 +65,7 @@ struct Room {
 /// Some cells as points.
 pub struct Far<'a> {
     base: &'a Discretisation,
-    sources: Vec<Source>,
-    clusters: Vec<Cluster>,
+    clusters: &'a Clusters,
     /// By source and drive.
     currents: Vec<[Phasors; 4]>,
     drives: usize,
@@ -127,49 +127,47 @@ impl Term<'_> {
 
 impl<'a> Far<'a> {
     /// `currents` are by cell and drive, on all cells.
-    pub fn new(
-        base: &'a Discretisation,
-        sources: impl Iterator<Item = usize>,
-        currents: &[Parts],
-    ) -> Self {
-        let ((sources, clusters), drives) =
-            (clustered(base, sources), currents.len() / base.cells.len());
-        let (cells, points) = sources.split_at(clusters.last().map_or(0, |own| own.cells.end));
-        let of_cell = |Source { cell, number, .. }: &Source| {
-            let [cos, sin] = cell.axis.to_array().map(|own| own as f32);
-            currents[number * drives..][..drives].iter().map(move |own| {
-                let [along, across] = [own[ZEROTH], own[ZEROTH + 1]];
-                [
-                    own[CHARGE],
-                    along.times(cos).plus_real(across, -sin),
-                    along.times(sin).plus_real(across, cos),
-                    own[VERTICAL],
-                ]
+    pub fn new(base: &'a Discretisation, clusters: &'a Clusters, currents: &[Parts]) -> Self {
+        let (Clusters { sources, grids, roots }, drives) =
+            (clusters, currents.len() / base.cells.len());
+        let mut all: Vec<[Phasors; 4]> = filled(sources.len() * drives);
+        let (on_cells, on_points) =
+            all.split_at_mut(roots.last().map_or(0, |own| own.cells.end) * drives);
+        on_cells.par_chunks_mut(drives).zip(sources).with_min_len(256).for_each(
+            |(all, Source { cell, number })| {
+                let [cos, sin] = cell.axis.to_array().map(|own| own as f32);
+                vectorised!(for (point, own) in all.iter_mut().zip(&currents[number * drives..]) {
+                    let [along, across] = [own[ZEROTH], own[ZEROTH + 1]];
+                    *point = [
+                        own[CHARGE],
+                        along.times(cos).plus_real(across, -sin),
+                        along.times(sin).plus_real(across, cos),
+                        own[VERTICAL],
+                    ];
+                })
+            },
+        );
+        let gather = |shares: &mut Vec<f32>, (sums, grid): (&mut [[Phasors; 4]], &Grid)| {
+            vectorised!(for cell in grid.cells.clone() {
+                grid.shares(sources[cell].cell.center, shares);
+                for (sums, &share) in sums.chunks_mut(drives).zip(&*shares) {
+                    for (sum, own) in sums.iter_mut().zip(&on_cells[cell * drives..]) {
+                        add(sum, share, own);
+                    }
+                }
             })
         };
-        let mut currents = Vec::from_iter(cells.iter().flat_map(of_cell));
-        let of_point = |index: usize| {
-            let ((cells, shares), mut sums) = (&points[index / drives].shares, [Phasors::ZERO; 4]);
-            vectorised!(for (cell, &share) in cells.clone().zip(shares) {
-                add(&mut sums, share, &currents[cell * drives + index % drives]);
-            });
-            sums
-        };
-        currents.extend(
-            (0..points.len() * drives)
-                .into_par_iter()
-                .with_min_len(256)
-                .map(of_point)
-                .collect::<Vec<_>>(),
-        );
+        split(on_points, grids.iter().map(|own| own.points() * drives))
+            .into_par_iter()
+            .zip(grids)
+            .for_each_init(Vec::new, gather);
         let of_interval = |interval| {
             let all = base.grid.cardinals(interval);
             from_fn(|power| from_fn(|node| all.get(node).map_or(0.0, |own| own[power] as f32)))
         };
         Self {
             base,
-            currents,
-            sources,
+            currents: all,
             clusters,
             drives,
             cardinals: (0..base.grid.nodes().len() - 1).map(of_interval).collect(),
@@ -178,7 +176,7 @@ impl<'a> Far<'a> {
 
     /// By cell and drive. It is zero on the cells that are not `wanted`. With `MEAN`, it is the mean over both cells, by formulation.md (D5).
     pub fn fields<const MEAN: bool>(&self, kernels: &Kernels, wanted: &[bool]) -> Vec<Pulled> {
-        let mut fields: Vec<Pulled> = crate::parallel::filled(wanted.len() * self.drives);
+        let mut fields: Vec<Pulled> = filled(wanted.len() * self.drives);
         let observers =
             Vec::from_iter(fields.chunks_mut(self.drives).enumerate().filter(|own| wanted[own.0]));
         observers.into_par_iter().with_max_len(OBSERVERS_PER_TASK).for_each_init(
@@ -186,16 +184,16 @@ impl<'a> Far<'a> {
             |room, (observer, fields)| {
                 let (cell, mut sums) =
                     (&self.base.cells[observer], vec![[Sloped::default(); 4]; self.drives]);
-                for cluster in &self.clusters {
+                for cluster in &self.clusters.roots {
                     room.sources.clear();
                     cluster.list(cell, feed_of(self.base, observer), &mut room.sources);
-                    let terms = terms(kernels, [cell, &self.sources[cluster.cells.start].cell]);
+                    let terms =
+                        terms(kernels, [cell, &self.clusters.sources[cluster.cells.start].cell]);
                     vectorised!(self.add::<MEAN>(&terms, observer, room, &mut sums));
                 }
-                fields
-                    .iter_mut()
-                    .zip(&sums)
-                    .for_each(|(own, sums)| *own = on_cell(sums, cell.axis));
+                vectorised!(for (own, sums) in fields.iter_mut().zip(&sums) {
+                    *own = on_cell(sums, cell.axis);
+                });
             },
         );
         fields
@@ -242,7 +240,8 @@ impl<'a> Far<'a> {
     /// `None` if the source is near or hidden.
     #[inline(always)]
     fn sight<const MEAN: bool>(&self, observer: usize, source: usize) -> Option<Sight> {
-        let (base, Source { cell: other, number, .. }) = (self.base, &self.sources[source]);
+        let (base, Source { cell: other, number, .. }) =
+            (self.base, &self.clusters.sources[source]);
         let (own, share) = (&base.cells[observer], seen(base, [observer, *number]) as f32);
         let offset = own.center - other.center;
         let distance = offset.length();
@@ -283,6 +282,7 @@ impl<'a> Far<'a> {
 }
 
 /// In the frame of a cell with this `axis`.
+#[inline(always)]
 fn on_cell([potential, x, y, upward]: &[Sloped; 4], axis: Vector) -> Pulled {
     let (mut all, [cos, sin]) = (Pulled::default(), axis.to_array().map(|own| own as f32));
     for (number, own) in all[..3].iter_mut().enumerate() {

@@ -4,6 +4,7 @@ use super::far::Pulled;
 use super::phasors::{FIRST, Parts, Phasors, ZEROTH};
 use crate::discretisation::Discretisation;
 use crate::symmetry::Mirror;
+use crate::vectorised;
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
 use std::iter::zip;
@@ -87,32 +88,36 @@ impl<'a> Halving<'a> {
     /// `fields` are by cell and drive.
     pub fn complete(&self, fields: &mut [Pulled]) {
         for (mirror, twins) in &self.mirrors {
-            let originals = (0..mirror.cells.len())
-                .filter_map(|cell| Some((cell, self.original(mirror, cell)?)));
-            for (cell, original) in originals {
-                let [first, second] =
-                    mirror.cells[original].1.map(|own| own.to_array().map(|own| own as f32));
+            vectorised!(for cell in 0..mirror.cells.len() {
+                let Some(original) = self.original(mirror, cell) else { continue };
+                let axes = mirror.cells[original].1.map(|own| own.to_array().map(|own| own as f32));
                 // The pull across the mirror changes its sign, and so does that of a turn.
                 let mut signs = [1.0, 1.0, 1.0, -1.0].map(|own| own * mirror.signs[cell]);
                 signs[1 + mirror.axis] *= -1.0;
                 for (drive, &(twin, factor)) in twins.iter().enumerate() {
-                    let image = |own: &Parts, sign: f32| {
-                        let mut turned = *own;
-                        for axis in 0..2 {
-                            turned[ZEROTH + axis] = own[ZEROTH]
-                                .times(first[axis])
-                                .plus_real(own[ZEROTH + 1], second[axis]);
-                            turned[FIRST + axis] = own[FIRST]
-                                .times(first[axis].abs())
-                                .plus_real(own[FIRST + 1], second[axis].abs());
-                        }
-                        turned.map(|own| Phasors::ZERO.plus(own, factor.times(sign)))
-                    };
-                    let own = &fields[original * twins.len() + twin];
-                    fields[cell * twins.len() + drive] =
-                        std::array::from_fn(|part| image(&own[part], signs[part]));
+                    for (part, sign) in signs.into_iter().enumerate() {
+                        let own = &fields[original * twins.len() + twin][part];
+                        fields[cell * twins.len() + drive][part] =
+                            image(own, axes, factor.times(sign));
+                    }
                 }
-            }
+            });
         }
     }
+}
+
+/// From the images of its cell's two axes.
+#[inline(always)]
+fn image(field: &Parts, [first, second]: [[f32; 2]; 2], factor: Phasors) -> Parts {
+    let mut image = *field;
+    for axis in 0..2 {
+        image[ZEROTH + axis] =
+            field[ZEROTH].times(first[axis]).plus_real(field[ZEROTH + 1], second[axis]);
+        image[FIRST + axis] =
+            field[FIRST].times(first[axis].abs()).plus_real(field[FIRST + 1], second[axis].abs());
+    }
+    for own in &mut image {
+        *own = Phasors::ZERO.plus(*own, factor);
+    }
+    image
 }

@@ -28,14 +28,18 @@ use crate::diagnostic::Diagnostic;
 use crate::discretisation::Discretisation;
 use crate::ports::LineParameters;
 use batch::Batch;
+use clusters::Clusters;
 use planarem_linalg::Matrix;
 use rayon::prelude::*;
 use std::sync::Arc;
 
 pub struct Gradient {
-    pub base: Arc<Discretisation>,
+    base: Arc<Discretisation>,
     /// `None` for a parameter that changes no field.
-    pub differences: Vec<Option<Difference>>,
+    differences: Vec<Option<Difference>>,
+    clusters: Clusters,
+    /// The images in each wall that moves, with its axis and its side.
+    walls: Vec<([usize; 2], Clusters)>,
 }
 
 /// For a unit of one parameter.
@@ -47,14 +51,26 @@ pub struct Slope {
 }
 
 impl Gradient {
+    pub fn new(base: Arc<Discretisation>, differences: Vec<Option<Difference>>) -> Self {
+        let images = |wall @ [axis, side]: [usize; 2]| {
+            let sides = &base.model.enclosure.as_ref()?.images.sides;
+            let images = (0..sides.len()).filter(|&own| sides[own][axis] == Some(side));
+            Some((wall, Clusters::new(&base, images.map(|own| base.model.cells() + own))))
+        };
+        let moves = |&wall: &[usize; 2]| {
+            differences.iter().flatten().any(|own| own.of_wall(&base, wall) != 0.0)
+        };
+        let walls =
+            [[0, 0], [0, 1], [1, 0], [1, 1]].into_iter().filter(moves).filter_map(images).collect();
+        Self { clusters: Clusters::new(&base, 0..base.cells.len()), base, differences, walls }
+    }
     /// By frequency and parameter.
     pub fn slopes(&self, solved: &[&Solved]) -> Result<Vec<Vec<Slope>>, Diagnostic> {
         let ports = self.base.model.line_ports() + self.base.model.sources.count();
         let none =
             Slope { s: Matrix::zeros(ports, ports), lines: vec![LineParameters::default(); ports] };
         let of_batch = |solved: &[&Solved]| {
-            let batch =
-                Batch::new(&self.base, solved, &Vec::from_iter(self.differences.iter().flatten()));
+            let batch = Batch::new(self, solved);
             let slopes = |own: &Option<Difference>| {
                 own.as_ref().map_or(Ok(vec![none.clone(); solved.len()]), |own| batch.slopes(own))
             };

@@ -24,6 +24,7 @@ pub const VERTICAL: usize = 5;
 
 /// Products are summed in single precision over so many cells.
 const CELLS_IN_SUM: usize = 8;
+const ITEMS_PER_TASK: usize = 512;
 
 impl Phasors {
     pub const ZERO: Self = Self([0.0; BATCH], [0.0; BATCH]);
@@ -73,7 +74,7 @@ pub fn packed<T: Pod, const N: usize>(lists: &[Vec<T>]) -> Vec<[Phasors; N]> {
     );
     let item =
         |index: usize| from_fn(|part| Phasors::gathered(lists.iter().map(|own| own[index][part])));
-    (0..lists[0].len()).into_par_iter().with_min_len(2048 / N).map(item).collect()
+    (0..lists[0].len()).into_par_iter().with_min_len(ITEMS_PER_TASK).map(item).collect()
 }
 
 #[inline(always)]
@@ -81,6 +82,15 @@ pub fn add<const N: usize>(sums: &mut [Phasors; N], scale: f32, parts: &[Phasors
     for (sum, own) in sums.iter_mut().zip(parts) {
         *sum = sum.plus_real(*own, scale);
     }
+}
+
+/// Calls `update` with the number of each of some `items`, on all threads. It must be `#[inline(always)]`.
+pub fn for_each<T: Send>(items: &mut [T], update: impl Fn(usize, &mut T) + Sync) {
+    items.par_chunks_mut(ITEMS_PER_TASK).enumerate().for_each(|(task, items)| {
+        crate::vectorised!(for (index, own) in items.iter_mut().enumerate() {
+            update(task * ITEMS_PER_TASK + index, own);
+        })
+    });
 }
 
 /// Adds the reactions of `currents` with `fields` to a matrix for each frequency. Both are by cell and drive.
