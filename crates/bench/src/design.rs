@@ -27,17 +27,13 @@ fn comb() -> String {
 }
 
 pub fn gradients(machine: &Machine) -> Outcome {
-    heading(
-        "Gradients",
-        "Project | Unknowns | Parameters | Further solves | Time without | Time with | Ratio",
-    );
+    heading("Gradients", "Project | Unknowns | Parameters | Time without | Time with | Ratio");
     let all = String::from_iter((0..10).map(|own| format!("l{own} w{own} ")));
     let (comb, array) = (comb(), example!("array").replacen("\nn = 2", "\nn = 4", 1));
     let cases = [
         ("Ten stubs", &*comb, "l2 w2 l7 w7"),
         ("Ten stubs", &*comb, &all),
-        ("tuning/filter", example!("tuning/filter"), "l1 l2 s1 s2"),
-        ("tuning/filter", example!("tuning/filter"), "l1 l2 l3 s3"),
+        ("tuning/filter", example!("tuning/filter"), "l1 l3 s1 s3"),
         ("tuning/filter", example!("tuning/filter"), "feed w1 w2 w3 s1 s2 s3 l1 l2 l3"),
         ("tuning/coil", example!("tuning/coil"), "a w gap"),
         ("double_coupler", example!("double_coupler"), "w50 w35 arm branch"),
@@ -49,22 +45,20 @@ pub fn gradients(machine: &Machine) -> Outcome {
     ];
     for (name, text, varied) in cases {
         let varied = Vec::from_iter(varied.split_whitespace());
-        let (mut unknowns, mut solves) = (0, [0; 2]);
+        let mut unknowns = 0;
         let mut seconds = |names: &[&str]| {
             least(|| {
                 let (results, seconds) = timed(|| {
                     text.parse::<Project>()?.with_gradient(names)?.solve(&machine.options())
                 });
-                let results = results?;
-                (unknowns, solves[names.len().min(1)]) = (results.unknowns(), results.solves());
+                unknowns = results?.unknowns();
                 Ok(seconds)
             })
         };
         let [a, b] = [seconds(&[])?, seconds(&varied)?];
         println!(
-            "| {name} | {unknowns} | {} | {} | {} | {} | {:.1} |",
+            "| {name} | {unknowns} | {} | {} | {} | {:.1} |",
             varied.len(),
-            solves[1] - solves[0],
             duration(a),
             duration(b),
             b / a

@@ -70,8 +70,10 @@ impl Rational {
         let (mut system, mut rhs, mut plainest) =
             (Matrix::zeros(0, unknowns), Matrix::zeros(0, 1), 0.0_f64);
         for &entry in judged.iter().take(MOST_ENTRIES) {
-            let own = times(&|k| (values[k][entry] - values[0][entry].re) * weights[k]);
-            plainest = plainest.max(own.norm_max());
+            let change = |k: usize| values[k][entry] - values[0][entry].re;
+            let own = times(&|k| change(k) * weights[k]);
+            // Unweighted, or the small slopes of a stopband would make the ridge bend those of the passband.
+            plainest = plainest.max(times(&change).norm_max() / largest);
             system = stacked(&system, &unexplained(&own));
             rhs = stacked(&rhs, &-unexplained(&wanted.subcols(entry, 1).to_owned()));
         }

@@ -1,7 +1,7 @@
 //! The slopes of a sweep against parameters, between its samples.
 //!
 //! The tangent of the fit of S has few unknowns, so what it misses of the solved slopes tells its error. But a slope may
-//! have what S has not, such as the echoes of a matched line. Those are swept as S is, with further samples.
+//! have what S has not, such as a resonance that the parameter lets in. Those are swept as S is, with further samples.
 
 use super::band::{Band, sort_distinct};
 use super::curve::{Curve, sum};
