@@ -12,7 +12,6 @@ use crate::diagnostic::Diagnostic;
 use crate::discretisation::Discretisation;
 use crate::integrals::{Current, Field, KernelTable, Potential, Sources, reactions};
 use crate::parallel::filled;
-
 use num_complex::Complex64;
 use planarem_linalg::Matrix;
 use rayon::prelude::*;
@@ -22,7 +21,7 @@ use std::iter::zip;
 pub struct Batch<'a> {
     base: &'a Discretisation,
     states: Vec<State<'a>>,
-    /// Of each frequency, and of all together.
+    /// Of each frequency in double precision, and of all together.
     own_currents: Vec<Vec<Current>>,
     currents: Vec<Parts>,
     kernels: Kernels,
@@ -65,6 +64,13 @@ fn block_fields(
     Some(fields)
 }
 
+/// Of each cell, whether it is no image.
+fn observers(base: &Discretisation) -> Vec<bool> {
+    (0..base.cells.len())
+        .map(|own| base.model.enclosure.is_none() || own < base.model.cells())
+        .collect()
+}
+
 /// Of the far pairs on the cells that are `pulled`, and of all pairs on those that are `whole`.
 fn fields<const MEAN: bool>(
     far: &Far,
@@ -94,7 +100,7 @@ impl<'a> Batch<'a> {
         solved: &[&'a Solved],
     ) -> Self {
         let (base, differences) = (&**base, || differences.iter().flatten());
-        let (nodes, mesh) = (base.grid.nodes().len(), base.model.cells());
+        let nodes = base.grid.nodes().len();
         let states: Vec<_> = solved.par_iter().map(|own| State::new(base, own)).collect();
         let of_state = |own: &State| {
             (own.currents(), KernelTable::sampled(nodes, own.solved.frequency, &own.solved.tables))
@@ -106,13 +112,13 @@ impl<'a> Batch<'a> {
         let halving =
             Halving::new(base, &Vec::from_iter(states.iter().map(|own| &own.coefficients)));
         let far = Far::new(base, clusters, &currents);
-        let observes = |cell: usize| base.model.enclosure.is_none() || cell < mesh;
+        let observers = observers(base);
         let mut fields = fields::<false>(
             &far,
             Near { base, kernels: &kernels, surfaces: &surfaces, currents: &currents },
             &halving,
             [
-                &|cell| observes(cell) && differences().any(|own| own.motions[cell] != [0.0; 3]),
+                &|cell| observers[cell] && differences().any(|own| own.motions[cell] != [0.0; 3]),
                 &|cell| differences().any(|own| own.is_reshaped[cell]),
             ],
         );
@@ -129,7 +135,7 @@ impl<'a> Batch<'a> {
                 |index, sum| add(&mut sum[0], 1.0, &all[index]),
             );
         }
-        let observers = Vec::from_iter((0..base.cells.len()).map(observes));
+
         let from_images = |(wall, images): &(_, _)| {
             (*wall, Far::new(base, images, &currents).fields::<false>(&kernels, &observers))
         };
@@ -154,11 +160,8 @@ impl<'a> Batch<'a> {
         let sides: Vec<_> = sides.into_iter().collect::<Result<_, _>>()?;
         let (mut halves, of_fields) = rayon::join(
             || {
-                let all = (self.states.par_iter().zip(&sides).zip(&self.own_currents)).enumerate();
-                let of = |(lane, ((state, side), currents)): (usize, ((_, _), &Vec<_>))| {
-                    self.of_one(difference, lane, (state, side), currents)
-                };
-                all.map(of).collect::<Vec<_>>()
+                let of_lane = |(lane, side)| self.of_one(difference, lane, side);
+                sides.par_iter().enumerate().map(of_lane).collect::<Vec<_>>()
             },
             || self.change_of_fields(difference, &sides),
         );
@@ -172,13 +175,8 @@ impl<'a> Batch<'a> {
     }
 
     /// What is found for one frequency at a time: the change in its currents, in its sections and in a box's modes.
-    fn of_one(
-        &self,
-        difference: &Difference,
-        lane: usize,
-        (state, side): (&State, &Side),
-        currents: &[Current],
-    ) -> Matrix {
+    fn of_one(&self, difference: &Difference, lane: usize, side: &Side) -> Matrix {
+        let (state, currents) = (&self.states[lane], &self.own_currents[lane]);
         let (drives, before) = (state.drives(), state.before());
         let mut changes: Vec<Current> = filled(currents.len());
         for (function, half) in &difference.halves {
@@ -243,45 +241,43 @@ impl<'a> Batch<'a> {
             },
         );
         if !difference.keeps_kernels {
-            let of_side = |(State { solved, .. }, side): (&State, &Side)| {
-                let tables = zip(&*side.tables, &solved.tables)
-                    .map(|(after, before)| after.combined(before, |a, b| a - b));
-                KernelTable::sampled(
-                    base.grid.nodes().len(),
-                    solved.frequency,
-                    &Vec::from_iter(tables),
-                )
-            };
-            let kernels = &Kernels::new(
-                base,
-                &self.states.par_iter().zip(sides).map(of_side).collect::<Vec<_>>(),
-            );
-            let observes =
-                |cell: usize| base.model.enclosure.is_none() || cell < base.model.cells();
-            let own = fields::<true>(
-                &self.far,
-                Near { kernels, surfaces: &[], ..near },
-                &self.halving,
-                [&observes; 2],
-            );
-            for_each(
-                &mut sums,
-                #[inline(always)]
-                |index, sum| {
-                    let own = &own[index];
-                    add(sum, 0.5, &own[0]);
-                    // The far sources' first moments react as the observers' do, in the other half.
-                    for (axis, [_, arm]) in
-                        base.cells[index / drives].axes().into_iter().enumerate()
-                    {
-                        for (slope, arm) in zip(&own[1..], arm.to_array()) {
-                            sum[FIRST + axis] =
-                                sum[FIRST + axis].plus_real(slope[ZEROTH + axis], arm as f32);
-                        }
-                    }
-                },
-            );
+            self.add_change_of_kernels(sides, &mut sums);
         }
         sums
+    }
+
+    fn add_change_of_kernels(&self, sides: &[Side], sums: &mut [Parts]) {
+        let (base, drives, observers) = (self.base, self.states[0].drives(), observers(self.base));
+        let of_side = |(State { solved, .. }, side): (&State, &Side)| {
+            let tables = zip(&*side.tables, &solved.tables)
+                .map(|(after, before)| after.combined(before, |a, b| a - b));
+            KernelTable::sampled(base.grid.nodes().len(), solved.frequency, &Vec::from_iter(tables))
+        };
+        let kernels = &Kernels::new(
+            base,
+            &self.states.par_iter().zip(sides).map(of_side).collect::<Vec<_>>(),
+        );
+
+        let own = fields::<true>(
+            &self.far,
+            Near { base, kernels, surfaces: &[], currents: &self.currents },
+            &self.halving,
+            [&|cell| observers[cell]; 2],
+        );
+        for_each(
+            sums,
+            #[inline(always)]
+            |index, sum| {
+                let own = &own[index];
+                add(sum, 0.5, &own[0]);
+                // The far sources' first moments react as the observers' do, in the other half.
+                for (axis, [_, arm]) in base.cells[index / drives].axes().into_iter().enumerate() {
+                    for (slope, arm) in zip(&own[1..], arm.to_array()) {
+                        sum[FIRST + axis] =
+                            sum[FIRST + axis].plus_real(slope[ZEROTH + axis], arm as f32);
+                    }
+                }
+            },
+        );
     }
 }

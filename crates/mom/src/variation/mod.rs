@@ -33,6 +33,9 @@ use planarem_linalg::Matrix;
 use rayon::prelude::*;
 use std::sync::Arc;
 
+/// A batch takes some 5 kB for each cell and port. With more of those, it has all threads and the memory to itself.
+const LARGE_BATCH: usize = 20_000;
+
 pub struct Gradient {
     base: Arc<Discretisation>,
     /// `None` for a parameter that changes no field.
@@ -80,7 +83,9 @@ impl Gradient {
                 (0..solved.len()).map(|lane| all.iter().map(|own| own[lane].clone()).collect()),
             ))
         };
-        let all: Vec<Result<_, Diagnostic>> = solved.par_chunks(BATCH).map(of_batch).collect();
+        let in_turn = if self.base.cells.len() * ports > LARGE_BATCH { solved.len() } else { 1 };
+        let all: Vec<Result<_, Diagnostic>> =
+            solved.par_chunks(BATCH).with_min_len(in_turn).map(of_batch).collect();
         Ok(all.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
     }
 }

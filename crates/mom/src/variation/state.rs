@@ -8,7 +8,6 @@ use crate::discretisation::Discretisation;
 use crate::integrals::{Current, KernelTable, MetalImpedances, Sources};
 use crate::ports::{Direction, LineParameters, Modes, PortWaves};
 use crate::sections::Fixed;
-
 use planarem_green::PairTable;
 use planarem_linalg::{
     Matrix, inverse, joined, multiplied, product, solve, stacked, transposed_product,

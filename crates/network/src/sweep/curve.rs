@@ -1,7 +1,6 @@
 //! The result at any frequency of a band, once its fit has converged.
 
 use super::auxiliary;
-
 use super::sample::Sample;
 use super::sampler::Sampler;
 use crate::rational::Rational;

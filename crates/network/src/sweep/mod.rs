@@ -22,7 +22,6 @@ pub use slopes::Slope;
 
 use crate::rational::largest_difference;
 use band::Band;
-
 use sample::Solved;
 use sampler::Sampler;
 use std::collections::BTreeMap;
