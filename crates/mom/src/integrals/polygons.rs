@@ -4,7 +4,7 @@
 //! close by is integrated exactly along rays, which leaves an integral round its edges.
 
 use super::choices::{Choices, LONGEST_RATIO, Manner};
-use super::weights::{NodeWeights, Sums, Values, WeightSpan};
+use super::weights::{NUDGE, NodeWeights, Sums, Values, WeightSpan};
 use super::{Cell, Element, FIRST_MOMENT_WEIGHT};
 use crate::gauss;
 use crate::vectorised;
@@ -84,6 +84,20 @@ impl RuledCell {
     }
 }
 
+fn nudged(before: &Element, after: &Element) -> (Cell, Quad) {
+    let (from, to, [first, last]) =
+        (before.cell, after.cell, [before.quad(), after.quad_like(before)]);
+    let cell = Cell {
+        center: from.center.lerp(to.center, NUDGE),
+        size: from.size.lerp(to.size, NUDGE),
+        axis: from.axis.lerp(to.axis, NUDGE).normalize(),
+        ..from
+    };
+    let corners =
+        first.corners().iter().zip(last.corners()).map(|(from, &to)| from.lerp(to, NUDGE));
+    (cell, Quad::new(&Vec::from_iter(corners)))
+}
+
 pub struct Integrator<'a> {
     sums: Sums<'a, 3>,
     /// Points of the source that serve a whole stretch, each with its weighted functions.
@@ -103,31 +117,26 @@ impl<'a> Integrator<'a> {
         source: &Element,
         list: &mut Vec<NodeWeights>,
     ) -> WeightSpan {
-        self.add(Manner::Fine, [test, source].map(|own| (own.cell, own.quad())));
+        self.add(Manner::Fine, 1.0, [test, source].map(|own| (own.cell, own.quad())));
         self.finish([test, source], list)
     }
 
-    /// The same for what a small motion adds to them.
+    /// The same for what a small motion adds to them, to first order.
     pub fn append_change(
         &mut self,
         [before, after]: [[&Element; 2]; 2],
         list: &mut Vec<NodeWeights>,
     ) -> WeightSpan {
-        self.add(Manner::Before, before.map(|own| (own.cell, own.quad())));
-        self.add(
-            Manner::After,
-            [0, 1].map(|own| (after[own].cell, after[own].quad_like(before[own]))),
-        );
+        self.add(Manner::Before, -NUDGE, before.map(|own| (own.cell, own.quad())));
+        self.add(Manner::After, NUDGE, [0, 1].map(|own| nudged(before[own], after[own])));
         self.finish(before, list)
     }
 
-    fn add(&mut self, manner: Manner, pair: [(Cell, Quad); 2]) {
+    /// Over a `divisor`.
+    fn add(&mut self, manner: Manner, divisor: f64, pair: [(Cell, Quad); 2]) {
         self.choices.start(manner);
         let [test, source] = pair.map(|(cell, quad)| RuledCell::new(cell, quad, &mut self.choices));
-        let test = RuledCell {
-            area: if manner == Manner::Before { -test.area } else { test.area },
-            ..test
-        };
+        let test = RuledCell { area: divisor * test.area, ..test };
         match test.cell.kind.crosses(source.cell.kind) {
             true => self.add_stretch::<true>(&test, [0.0, 1.0], &source),
             false => self.add_stretch::<false>(&test, [0.0, 1.0], &source),

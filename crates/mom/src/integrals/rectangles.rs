@@ -4,7 +4,7 @@
 //! each axis is a piecewise cubic in closed form; the integral runs over the plane of offsets, in
 //! patches that shrink toward the singularity at its origin. Far enough from that, one rule spans all the pieces.
 
-use super::weights::{NodeWeights, Sums, Values, WeightSpan};
+use super::weights::{NUDGE, NodeWeights, Sums, Values, WeightSpan};
 use super::{Cell, FIRST_MOMENT_WEIGHT};
 use crate::{gauss, vectorised};
 use planarem_green::RadialGrid;
@@ -15,8 +15,7 @@ const ROUNDING: f64 = 1e-9;
 
 /// The whole span takes one rule up to this many times its distance from the singularity.
 const LONGEST_WHOLE: f64 = 1.7;
-/// The change in a correlation is taken across this share of a motion, so that no point leaves its piece.
-const NUDGE: f64 = 1e-4;
+
 /// The means of ξ⁰, ξ¹, … from −½ to ½.
 const MEAN_POWERS: [f64; 8] = [1.0, 0.0, 1.0 / 12.0, 0.0, 1.0 / 80.0, 0.0, 1.0 / 448.0, 0.0];
 

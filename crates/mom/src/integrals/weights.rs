@@ -12,6 +12,10 @@ use std::array::from_fn;
 pub type NodeWeights = [f32; MOMENTS];
 pub const MOMENTS: usize = 9;
 
+/// A change in weights is taken across this share of a motion. The changes of pairs on close layers nearly cancel, and terms
+/// of second order would not.
+pub const NUDGE: f64 = 1e-4;
+
 /// Where one pair's weights lie in a list, and the table node of the first.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
