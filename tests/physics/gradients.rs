@@ -9,6 +9,7 @@ on_both_devices!(
     slopes_of_thick_metal_match_differences,
     slopes_of_vias_and_parts_match_differences,
     slopes_of_planes_match_differences,
+    slopes_of_thin_capacitors_match_differences,
     slopes_in_a_box_match_differences,
     slopes_with_mirrors_match_differences,
     every_solver_and_the_fit_give_one_slope,
@@ -93,6 +94,10 @@ fn slopes_of_vias_and_parts_match_differences(device: Device) {
 
 fn slopes_of_planes_match_differences(device: Device) {
     hold("Slopes: a slot in a plane", "planes", device);
+}
+
+fn slopes_of_thin_capacitors_match_differences(device: Device) {
+    hold("Slopes: capacitors on a thin dielectric", "capacitors", device);
 }
 
 fn slopes_in_a_box_match_differences(device: Device) {

@@ -1,7 +1,7 @@
 //! The same model for a circuit that differs a little: the same cells and functions, in other places.
 
 use super::motion::Motion;
-use super::truss::Truss;
+use super::truss::{Step, Truss};
 use crate::circuit::{Circuit, Port};
 use crate::conductors::dilated_cells;
 use crate::diagnostic::Diagnostic;
@@ -15,7 +15,6 @@ use planarem_geometry::segment::length;
 use planarem_geometry::{Point, Vector};
 use planarem_mesh::{CellSide, Mesh, MetalLayer};
 use rayon::prelude::*;
-use std::cell::LazyCell;
 
 /// A step moves nothing by more than this fraction of a narrow row of cells, and changes no material or height by more than the second.
 const STEP: [f64; 2] = [0.04, 1e-3];
@@ -27,8 +26,10 @@ const MOST_STEPS: f64 = 150.0;
 
 pub struct Morph<'a> {
     pub(crate) model: &'a Model,
-    /// For each mesh that has cells: it with its axes, and its truss.
-    meshes: Vec<Option<(Mesh, Truss)>>,
+    /// With their axes.
+    meshes: Vec<Mesh>,
+    /// `None` if they have no cells.
+    truss: Option<Truss>,
     /// In metres.
     step: f64,
 }
@@ -96,8 +97,7 @@ impl<'a> Morph<'a> {
                 .iter()
                 .map(|own| Element::of_quad(own).cell.axis)
                 .collect();
-            (!mesh.cells.is_empty())
-                .then(|| (Mesh { axes, ..mesh.clone() }, Truss::new(mesh, &layers[number].cuts)))
+            Mesh { axes, ..mesh.clone() }
         };
         let row = |mesh: &Mesh, CellSide { cell, side }| {
             (mesh.cells[cell].depth(side).abs(), length(mesh.cells[cell].side(side)))
@@ -112,8 +112,11 @@ impl<'a> Morph<'a> {
             left <= 0.0
         });
         let row = narrow.map_or(1e-2 * model.bounds.longer_side(), |own| own.0);
+        let with_cuts =
+            Vec::from_iter(all.iter().zip(layers).map(|(mesh, layer)| (mesh, &layer.cuts[..])));
         Self {
             model,
+            truss: all.iter().any(|own| !own.cells.is_empty()).then(|| Truss::new(&with_cuts)),
             meshes: all.par_iter().enumerate().map(of_mesh).collect(),
             step: STEP[0] * row,
         }
@@ -149,35 +152,32 @@ impl<'a> Morph<'a> {
     }
 
     pub(crate) fn meshes(&self, layers: &[MetalLayer]) -> Result<Vec<Mesh>, Diagnostic> {
-        let (fresh, none) = (
-            LazyCell::new(|| {
-                meshing::mesh(layers, self.model.origin.spacing, &mut Vec::new())
-                    .unwrap_or_default()
-            }),
-            Mesh::default(),
-        );
-        let moved = |number: usize| {
-            let (before, after) = (&self.model.origin.layers[number], &layers[number]);
-            match &self.meshes[number] {
-                _ if (before.cuts.len(), before.ports.len(), before.rings.len())
-                    != (after.cuts.len(), after.ports.len(), after.rings.len()) =>
-                {
-                    None
-                }
-                None => Some(Mesh::default()),
-                Some((mesh, _)) if before.rings == after.rings && before.cuts == after.cuts => {
-                    Some(mesh.clone())
-                }
-                Some((mesh, truss)) => Some(truss.moved(
-                    [mesh, fresh.get(number).unwrap_or(&none)],
-                    &Motion::between(&before.rings, &after.rings)?,
-                    [&before.cuts, &after.cuts],
-                )),
-            }
+        let earlier = &self.model.origin.layers;
+        let counts = |all: &[MetalLayer]| {
+            Vec::from_iter(all.iter().map(|own| (own.cuts.len(), own.ports.len(), own.rings.len())))
         };
-        let all =
-            (layers.len() == self.meshes.len()).then(|| (0..layers.len()).map(moved).collect());
-        all.flatten().ok_or_else(other_mesh)
+        if counts(earlier) != counts(layers) {
+            return Err(other_mesh());
+        }
+        let stays = earlier.iter().zip(layers).all(|(a, b)| a.rings == b.rings && a.cuts == b.cuts);
+        let Some(truss) = self.truss.as_ref().filter(|_| !stays) else {
+            return Ok(self.meshes.clone());
+        };
+        let fresh =
+            meshing::mesh(layers, self.model.origin.spacing, &mut Vec::new()).unwrap_or_default();
+        let step = |(number, mesh): (usize, _)| {
+            let (before, after) = (&earlier[number], &layers[number]);
+            let motion = (before.rings != after.rings)
+                .then(|| Motion::between(&before.rings, &after.rings).ok_or_else(other_mesh));
+            Ok(Step {
+                meshes: [mesh, fresh.get(number).unwrap_or(mesh)],
+                motion: motion.transpose()?,
+                cuts: [&before.cuts, &after.cuts],
+            })
+        };
+        Ok(truss.moved(
+            &self.meshes.iter().enumerate().map(step).collect::<Result<Vec<_>, Diagnostic>>()?,
+        ))
     }
 
     /// `circuit` is about a step from the model's.

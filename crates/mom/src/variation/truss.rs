@@ -1,4 +1,4 @@
-//! Moves a mesh with its outline, as an elastic truss whose rectangles do not shear where they need not.
+//! Moves the meshes with their outlines, as one elastic truss whose rectangles do not shear where they need not.
 
 use super::motion::Motion;
 use crate::integrals::Element;
@@ -8,6 +8,7 @@ use planarem_geometry::{Point, Quad, Segment, Vector};
 use planarem_linalg::{Dissection, Matrix, Rows};
 use planarem_mesh::{CellSide, InteriorEdge, Mesh};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
 
 /// The weights of what must hold, and of what should. A side's own is its cell's depth over its length, within these.
 const FIRM: f64 = 1e10;
@@ -44,11 +45,17 @@ impl Bar {
     }
 }
 
-pub struct Truss {
-    vertices: Vec<Point>,
+/// The part of one layer's mesh.
+struct Deck {
     corners: Vec<Vec<usize>>,
     /// The ends of each interior edge.
     ends: Vec<[usize; 2]>,
+    bars: Range<usize>,
+}
+
+pub struct Truss {
+    vertices: Vec<Point>,
+    decks: Vec<Deck>,
     bars: Vec<Bar>,
     /// The stiffness matrix, in compressed rows.
     starts: Vec<usize>,
@@ -57,12 +64,75 @@ pub struct Truss {
     dissection: Dissection,
 }
 
-impl Truss {
-    /// The mesh has cells, and keeps to the `cuts`.
-    pub fn new(mesh: &Mesh, cuts: &[Segment]) -> Self {
-        let (mut numbers, mut vertices, mut bars) = (FxHashMap::default(), Vec::new(), Vec::new());
+/// What a step does to one layer.
+pub struct Step<'a> {
+    /// Before the step, and what the mesher makes of the moved outline.
+    pub meshes: [&'a Mesh; 2],
+    /// `None` if its outline stays.
+    pub motion: Option<Motion>,
+    /// Before the step and after it.
+    pub cuts: [&'a [Segment]; 2],
+}
+
+impl Step<'_> {
+    /// Of a `bar` that starts `at` a point. `largest` is the motion of any layer.
+    fn target(&self, bar: &Bar, at: Point, largest: f64) -> f64 {
+        let Self { meshes: [mesh, fresh], motion, cuts: [before, after] } = self;
+        let is_kept = |cell: usize| {
+            let [before, after] = [mesh, fresh].map(|own| own.cells[cell].corners());
+            let reach = 2.0 * largest + SAME_CELL * before[0].distance(before[2]);
+            before.len() == after.len()
+                && before.iter().zip(after).all(|(a, b)| a.distance(*b) <= reach)
+        };
+        // A row that changes faster than the outline moves has only taken up a remainder.
+        let deepening = |own: CellSide| {
+            Some(length(fresh.segment(own)) - length(mesh.segment(own)))
+                .filter(|own| own.abs() <= 0.5 * largest)
+        };
+        bar.along.dot(match bar.target {
+            Target::Outline => motion.as_ref().map_or(Vector::ZERO, |own| own.at(at)),
+            Target::Row(own) if mesh.cells.len() == fresh.cells.len() && is_kept(own.cell) => {
+                bar.along * deepening(own).unwrap_or(0.0)
+            }
+            Target::Zero | Target::Row(_) => Vector::ZERO,
+            Target::Cut(own) => (after[own][0] - before[own][0])
+                .lerp(after[own][1] - before[own][1], nearest_fraction(before[own], at)),
+        })
+    }
+}
+
+fn key(point: Point) -> [u64; 2] {
+    (point + 0.0).to_array().map(f64::to_bits)
+}
+
+/// The same for a cell and for its twin on another layer.
+fn cell_key(quad: &Quad) -> Vec<[u64; 2]> {
+    let mut all = Vec::from_iter(quad.corners().iter().copied().map(key));
+    all.sort_unstable();
+    all
+}
+
+/// The sides that end on the outline, each with its cell.
+fn depths(mesh: &Mesh) -> impl Iterator<Item = (Vec<[u64; 2]>, [[u64; 2]; 2])> {
+    mesh.boundary_edges().flat_map(|edge| {
+        let (quad, side) = (&mesh.cells[edge.side.cell], edge.side.side);
+        let count = quad.corners().len();
+        [1, count - 1].map(|step| (cell_key(quad), quad.side((side + step) % count).map(key)))
+    })
+}
+
+impl Deck {
+    /// Adds its vertices and its bars. The mesh keeps to the `cuts`.
+    fn new(
+        mesh: &Mesh,
+        cuts: &[Segment],
+        is_depth: impl Fn(&Quad, Segment) -> bool,
+        (vertices, bars): (&mut Vec<Point>, &mut Vec<Bar>),
+    ) -> Self {
+        let (mut numbers, [first_vertex, first_bar]) =
+            (FxHashMap::default(), [vertices.len(), bars.len()]);
         let mut number = |point: &Point| {
-            *numbers.entry((*point + 0.0).to_array().map(f64::to_bits)).or_insert_with(|| {
+            *numbers.entry(key(*point)).or_insert_with(|| {
                 vertices.push(*point);
                 vertices.len() - 1
             })
@@ -75,22 +145,22 @@ impl Truss {
         };
         let mut add =
             |shares, along, weight, target| bars.push(Bar { shares, along, weight, target });
-        let on_outline =
-            FxHashSet::from_iter(mesh.boundary_edges().map(|own| (own.side.cell, own.side.side)));
+
         for (cell, quad) in mesh.cells.iter().enumerate() {
             let is_rectangle = Element::of_quad(quad).outline.is_none();
             for side in 0..quad.corners().len() {
                 let (line, [from, to]) = (quad.side(side), of_side(CellSide { cell, side }));
                 let own = (quad.depth(side).abs() / length(line)).clamp(OWN[0], OWN[1]);
-                let count = quad.corners().len();
-                let is_depth = [1, count - 1]
-                    .iter()
-                    .any(|step| on_outline.contains(&(cell, (side + step) % count)));
+
                 add(
                     vec![(from, -1.0), (to, 1.0)],
                     direction(line),
                     own,
-                    if is_depth { Target::Row(CellSide { cell, side }) } else { Target::Zero },
+                    if is_depth(quad, line) {
+                        Target::Row(CellSide { cell, side })
+                    } else {
+                        Target::Zero
+                    },
                 );
                 add(
                     vec![(from, -1.0), (to, 1.0)],
@@ -123,10 +193,48 @@ impl Truss {
             }
         }
         for (number, &cut) in cuts.iter().enumerate() {
-            for own in (0..vertices.len())
+            for own in (first_vertex..vertices.len())
                 .filter(|&own| distance_to(cut, vertices[own]) < 1e-6 * length(cut))
             {
                 add(vec![(own, 1.0)], outward(cut), FIRM, Target::Cut(number));
+            }
+        }
+        Self { corners, ends, bars: first_bar..bars.len() }
+    }
+}
+
+impl Truss {
+    /// Each mesh comes with its cuts. At least one has cells.
+    pub fn new(layers: &[(&Mesh, &[Segment])]) -> Self {
+        let (mut vertices, mut bars) = (Vec::new(), Vec::new());
+        let depths = FxHashSet::from_iter(layers.iter().flat_map(|own| depths(own.0)));
+        let is_depth =
+            |quad: &Quad, side: Segment| depths.contains(&(cell_key(quad), side.map(key)));
+        let decks = Vec::from_iter(
+            layers
+                .iter()
+                .map(|(mesh, cuts)| Deck::new(mesh, cuts, is_depth, (&mut vertices, &mut bars))),
+        );
+        // Close layers have the same cells, whose charges nearly cancel. They must not slide over each other.
+        let (mut twins, mut tied) = (FxHashMap::default(), FxHashSet::default());
+        for (quad, corners) in
+            layers.iter().zip(&decks).flat_map(|(own, deck)| own.0.cells.iter().zip(&deck.corners))
+        {
+            for &other in twins.insert(cell_key(quad), corners).into_iter().flatten() {
+                let own = corners
+                    .iter()
+                    .find(|&&own| vertices[own] == vertices[other])
+                    .filter(|&&own| tied.insert([own, other]));
+                for (&own, along) in
+                    own.iter().flat_map(|&own| [(own, Vector::X), (own, Vector::Y)])
+                {
+                    bars.push(Bar {
+                        shares: vec![(own, 1.0), (other, -1.0)],
+                        along,
+                        weight: STIFF,
+                        target: Target::Zero,
+                    });
+                }
             }
         }
         let mut rows = vec![Vec::new(); 2 * vertices.len()];
@@ -148,48 +256,25 @@ impl Truss {
         }
         let places = Vec::from_iter(vertices.iter().flat_map(|own| [own.to_array(); 2]));
         let dissection = Dissection::new(Rows { starts: &starts, columns: &columns }, &places);
-        Self { vertices, corners, ends, bars, starts, columns, values, dissection }
+        Self { vertices, decks, bars, starts, columns, values, dissection }
     }
 
-    /// `cuts` are those before the motion and after it. `fresh` is what the mesher makes of the moved outline.
-    pub fn moved(
-        &self,
-        [mesh, fresh]: [&Mesh; 2],
-        motion: &Motion,
-        [before, after]: [&[Segment]; 2],
-    ) -> Mesh {
+    /// The mesh of each layer.
+    pub fn moved(&self, steps: &[Step]) -> Vec<Mesh> {
         let factors = self
             .dissection
             .factor(Rows { starts: &self.starts, columns: &self.columns }, &self.values);
-        let is_kept = |cell: usize| {
-            let [before, after] = [mesh, fresh].map(|own| own.cells[cell].corners());
-            let reach = 2.0 * motion.largest + SAME_CELL * before[0].distance(before[2]);
-            before.len() == after.len()
-                && before.iter().zip(after).all(|(a, b)| a.distance(*b) <= reach)
-        };
-        // A row that changes faster than the outline moves has only taken up a remainder.
-        let deepening = |own: CellSide| {
-            Some(length(fresh.segment(own)) - length(mesh.segment(own)))
-                .filter(|own| own.abs() <= 0.5 * motion.largest)
-        };
-        let is_alike = mesh.cells.len() == fresh.cells.len();
-        let target = |bar: &Bar| {
-            let at = self.vertices[bar.shares[0].0];
-            bar.along.dot(match bar.target {
-                Target::Zero => Vector::ZERO,
-                Target::Outline => motion.at(at),
-                Target::Row(own) if is_alike && is_kept(own.cell) => {
-                    bar.along * deepening(own).unwrap_or(0.0)
-                }
-                Target::Row(_) => Vector::ZERO,
-                Target::Cut(own) => (after[own][0] - before[own][0])
-                    .lerp(after[own][1] - before[own][1], nearest_fraction(before[own], at)),
-            })
-        };
-        let (targets, mut shifts) = (
-            Vec::from_iter(self.bars.iter().map(target)),
-            Matrix::zeros(2 * self.vertices.len(), 1),
-        );
+        let largest =
+            steps.iter().flat_map(|own| &own.motion).map(|own| own.largest).fold(0.0, f64::max);
+        let (mut targets, mut shifts) =
+            (vec![0.0; self.bars.len()], Matrix::zeros(2 * self.vertices.len(), 1));
+        for (deck, step) in self.decks.iter().zip(steps) {
+            for (target, bar) in
+                targets[deck.bars.clone()].iter_mut().zip(&self.bars[deck.bars.clone()])
+            {
+                *target = step.target(bar, self.vertices[bar.shares[0].0], largest);
+            }
+        }
         let mut multipliers = vec![0.0; targets.len()];
         for step in 0..STEPS {
             let mut forces = Matrix::zeros(shifts.nrows(), 1);
@@ -216,14 +301,15 @@ impl Truss {
             segment: ends.map(place),
             outflows: own.outflows.clone(),
         };
-        Mesh {
-            cells: self
+        let mesh = |(deck, Step { meshes: [mesh, _], .. }): (&Deck, &Step)| Mesh {
+            cells: deck
                 .corners
                 .iter()
                 .map(|own| Quad::new(&Vec::from_iter(own.iter().map(|&own| place(own)))))
                 .collect(),
-            interior_edges: mesh.interior_edges.iter().zip(&self.ends).map(edge).collect(),
-            ..mesh.clone()
-        }
+            interior_edges: mesh.interior_edges.iter().zip(&deck.ends).map(edge).collect(),
+            ..(*mesh).clone()
+        };
+        self.decks.iter().zip(steps).map(mesh).collect()
     }
 }
