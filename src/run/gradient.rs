@@ -10,7 +10,7 @@ use crate::units::{figures, rounded};
 use planarem_linalg::Matrix;
 use planarem_media::REFERENCE_OHMS;
 use planarem_mom::Discretisation;
-use planarem_mom::variation::{Difference, Gradient, Morph, Moved};
+use planarem_mom::variation::{Difference, Gradient, Morph, Moved, other_mesh};
 use planarem_network::{Curve, Sample, Sweep, attach, renormalise};
 use rayon::prelude::*;
 use std::collections::HashMap;
@@ -19,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 
 /// A step changes a cell's size by at most about this fraction.
 const MOST_STRAIN: f64 = 0.004;
+const JUMP: f64 = 3.0;
 /// A step that moves nothing is this fraction of its parameter, but within the second figure of the longest allowed.
 const STILL_STEP: [f64; 2] = [3e-3, 1.0 / 30.0];
 /// Where a step would need another mesh, these multiples of it are tried.
@@ -108,6 +109,10 @@ fn difference(
         let length = (MOST_STRAIN / ahead.1.strain * ahead.0.abs()).min(factor.abs() * step);
         if length < 0.5 * ahead.0.abs() {
             ahead = moved(length.copysign(factor))?;
+        }
+        // A strain that does not fall with the step is a jump: some cell has come under another rule.
+        if ahead.1.strain > JUMP * MOST_STRAIN {
+            return Err(refusal(other_mesh()));
         }
         Ok(Difference::new(base, ahead.1, ahead.0))
     };

@@ -108,6 +108,43 @@ fn slopes_with_mirrors_match_differences(device: Device) {
     hold("Slopes: a coupler with two mirrors", "mirrors", device);
 }
 
+/// Two strips, with a `gap` of dielectric between them.
+fn two_strips(parameters: &str, gap: &str, [upper, lower]: [&str; 2]) -> String {
+    format!(
+        "units = 'um'\nparameters = {{ {parameters} }}\nsweep = {{ frequencies = ['5 GHz'] }}
+        stack = {{ below = 'ground', layers = [{{ metal = 'a' }}, {{ dielectric = 'n', thickness = '{gap}', er = 7 }}, {{ metal = 'b' }}, {{ dielectric = 'c', thickness = 100, er = 12.9 }}] }}
+        shape = [{{ layer = 'a', rectangle = {{ {upper} }} }}, {{ layer = 'b', rectangle = {{ {lower} }} }}]
+        port = [{{ kind = 'pin', layer = 'a', at = [-60, 0] }}, {{ kind = 'pin', layer = 'b', at = [80, 0] }}]"
+    )
+}
+
+/// Of the slope against `p` at the first of some `values`, from that at the second.
+fn change_of_slope(text: impl Fn(f64) -> String, values: [f64; 2]) -> f64 {
+    let [own, beside] =
+        values.map(|value| slopes(&with_slopes(&text(value), &["p"], in_double(Device::Cpu)), "p"));
+    delta_s(&own, &beside) / beside.norm_max()
+}
+
+#[test]
+fn a_step_does_not_cross_a_rule_of_the_mesh() {
+    // At a gap of 1 µm, which is the depth of an edge row, the row stops reaching out.
+    for (value, gap, upper) in
+        [(1.0, "p", "x = [-60, 21], y = [-15, 15]"), (15.0, "1", "x = [-60, 21], y = ['-p', 'p']")]
+    {
+        let text = |value: f64| {
+            two_strips(&format!("p = {value}"), gap, [upper, "x = [0, 80], y = [-20, 20]"])
+        };
+        assert_at_most("the slope", change_of_slope(text, [value, 1.004 * value]), 0.02);
+    }
+}
+
+#[test]
+fn equal_strips_that_lie_apart_move_on_their_own() {
+    let shapes = ["x = [-60, 'p'], y = [-15, 15]", "x = [-60, 80], y = [-15, 15]"];
+    let text = |value: f64| two_strips(&format!("p = {value}"), "25", shapes);
+    assert_at_most("the slope", change_of_slope(text, [80.0, 80.5]), 0.05);
+}
+
 fn every_solver_and_the_fit_give_one_slope(device: Device) {
     let text = text("rectangles").replace(
         r#"frequencies = ["2 GHz", "5 GHz", "8 GHz"]"#,

@@ -19,8 +19,8 @@ mod truss;
 mod visibility;
 
 pub use difference::Difference;
-pub(crate) use morph::other_mesh;
-pub use morph::{Morph, Moved, other_drawing};
+
+pub use morph::{Morph, Moved, other_drawing, other_mesh};
 pub use phasors::BATCH;
 pub use state::Solved;
 

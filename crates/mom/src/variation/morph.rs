@@ -46,7 +46,7 @@ pub fn other_drawing() -> Diagnostic {
     Diagnostic::new(Code::NoGradient, cause, "take the gradient at a value a little to one side")
 }
 
-pub(crate) fn other_mesh() -> Diagnostic {
+pub fn other_mesh() -> Diagnostic {
     Diagnostic::new(
         Code::NoGradient,
         "the mesh's topology changes there",
@@ -112,11 +112,13 @@ impl<'a> Morph<'a> {
             left <= 0.0
         });
         let row = narrow.map_or(1e-2 * model.bounds.longer_side(), |own| own.0);
-        let with_cuts =
-            Vec::from_iter(all.iter().zip(layers).map(|(mesh, layer)| (mesh, &layer.cuts[..])));
+
         Self {
             model,
-            truss: all.iter().any(|own| !own.cells.is_empty()).then(|| Truss::new(&with_cuts)),
+            truss: all
+                .iter()
+                .any(|own| !own.cells.is_empty())
+                .then(|| Truss::new(&Vec::from_iter(all.iter().zip(layers)))),
             meshes: all.par_iter().enumerate().map(of_mesh).collect(),
             step: STEP[0] * row,
         }

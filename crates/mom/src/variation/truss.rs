@@ -6,7 +6,7 @@ use num_complex::Complex64;
 use planarem_geometry::segment::{direction, distance_to, length, nearest_fraction, outward};
 use planarem_geometry::{Point, Quad, Segment, Vector};
 use planarem_linalg::{Dissection, Matrix, Rows};
-use planarem_mesh::{CellSide, InteriorEdge, Mesh};
+use planarem_mesh::{CellSide, InteriorEdge, Mesh, MetalLayer};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -18,6 +18,8 @@ const OWN: [f64; 2] = [1e-2, 1e2];
 const STEPS: usize = 3;
 /// A cell of a fresh mesh is the same one if it lies within this share of its size, beyond the motion.
 const SAME_CELL: f64 = 0.1;
+/// A cell and its twin on another layer are close within this share of their width.
+const CLOSE: f64 = 0.5;
 
 #[derive(Clone, Copy)]
 enum Target {
@@ -204,23 +206,31 @@ impl Deck {
 }
 
 impl Truss {
-    /// Each mesh comes with its cuts. At least one has cells.
-    pub fn new(layers: &[(&Mesh, &[Segment])]) -> Self {
+    /// At least one mesh has cells.
+    pub fn new(layers: &[(&Mesh, &MetalLayer)]) -> Self {
         let (mut vertices, mut bars) = (Vec::new(), Vec::new());
         let depths = FxHashSet::from_iter(layers.iter().flat_map(|own| depths(own.0)));
         let is_depth =
             |quad: &Quad, side: Segment| depths.contains(&(cell_key(quad), side.map(key)));
-        let decks = Vec::from_iter(
-            layers
-                .iter()
-                .map(|(mesh, cuts)| Deck::new(mesh, cuts, is_depth, (&mut vertices, &mut bars))),
-        );
+        let decks = Vec::from_iter(layers.iter().map(|(mesh, layer)| {
+            Deck::new(mesh, &layer.cuts, is_depth, (&mut vertices, &mut bars))
+        }));
         // Close layers have the same cells, whose charges nearly cancel. They must not slide over each other.
         let (mut twins, mut tied) = (FxHashMap::default(), FxHashSet::default());
-        for (quad, corners) in
-            layers.iter().zip(&decks).flat_map(|(own, deck)| own.0.cells.iter().zip(&deck.corners))
-        {
-            for &other in twins.insert(cell_key(quad), corners).into_iter().flatten() {
+        let cells = layers.iter().zip(&decks).flat_map(|((mesh, layer), deck)| {
+            mesh.cells.iter().zip(&deck.corners).map(|own| (own, layer.heights))
+        });
+        for ((quad, corners), [low, high]) in cells {
+            let is_close = |(_, [bottom, top]): &(_, [f64; 2])| {
+                (low - top).max(bottom - high)
+                    < CLOSE * Element::of_quad(quad).cell.size.min_element()
+            };
+            for &other in twins
+                .insert(cell_key(quad), (corners, [low, high]))
+                .filter(is_close)
+                .into_iter()
+                .flat_map(|own| own.0)
+            {
                 let own = corners
                     .iter()
                     .find(|&&own| vertices[own] == vertices[other])
