@@ -22,7 +22,7 @@ struct Density {
 /// For about 1e-4 of an integral, and for about 1e-2 of its change.
 const FINE: Density = Density { ratios: [-1.0, 0.2, 0.8], touching: 5, close: (3, 1.2) };
 const COARSE: Density =
-    Density { ratios: [0.04, 0.9, f64::INFINITY], touching: 4, close: (2, 0.7) };
+    Density { ratios: [0.04, 0.9, f64::INFINITY], touching: 4, close: (3, 0.7) };
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Manner {

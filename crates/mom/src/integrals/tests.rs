@@ -161,14 +161,14 @@ fn error(quads: [Quad; 2], distance: f64) -> f64 {
 
 /// Of the change in a pair's moments as `quads` gives it for a small motion, against the difference across a wide one. It
 /// is a share of the mean's change where all lengths grow by as much.
-fn error_of_change(quads: impl Fn(f64) -> [Quad; 2]) -> f64 {
-    const STEPS: [f64; 2] = [1e-4, 0.03];
+fn error_of_change(quads: impl Fn(f64) -> [Quad; 2], wide: f64) -> f64 {
+    // As a gradient takes it. A far smaller shear would leave a rectangle as it is.
+    const STEP: f64 = 4e-3;
     let (table, before) = (table(1.0, 1), quads(0.0).each_ref().map(Element::of_quad));
     let elements = |step: f64| {
         [0, 1].map(|own| Element::keeping_axis(&quads(step)[own], Some(&before[own].cell.axis)))
     };
-    let (mut near, after) =
-        (NearPairs::new(&before, table.grid(), |_, _| true), elements(STEPS[0]));
+    let (mut near, after) = (NearPairs::new(&before, table.grid(), |_, _| true), elements(STEP));
     let displacement = Displacement {
         elements: [&before, &after],
         least: &[1e-14; 2],
@@ -179,15 +179,15 @@ fn error_of_change(quads: impl Fn(f64) -> [Quad; 2]) -> f64 {
     (near.classes, near.weights) =
         (vec![Class { span, ..near.classes[pair.class()] }], weights.to_vec());
     let found = pair.oriented(near.evaluate(&table, Reach::All)[0]);
-    let [less, more] = [-STEPS[1], STEPS[1]].map(|step| {
+    let [less, more] = [-wide, wide].map(|step| {
         let near = NearPairs::new(&elements(step), table.grid(), |_, _| true);
         near.of_pair(&elements(step).map(|own| own.cell), [0, 1], &table)
     });
     let all =
         |own: Moments| [[own.vector; 2], own.test_first, own.source_first, own.both_first].concat();
     let errors = all(found).into_iter().zip(all(more)).zip(all(less));
-    let errors = errors
-        .map(|((own, more), less)| (own / STEPS[0] - (more - less) / (2.0 * STEPS[1])).norm());
+    let errors =
+        errors.map(|((own, more), less)| (own / STEP - (more - less) / (2.0 * wide)).norm());
     errors.fold(0.0, f64::max) / more.vector.norm()
 }
 
@@ -243,7 +243,8 @@ proptest! { #![proptest_config(ProptestConfig {
             let corners = [[-x, -y], [x, -y], [x, y], [-x * (1.0 + slant), y]].map(|own| center + Vector::from(own));
             Quad::new(&corners.map(|own| own + step * Vector::new(along * own.x + shear * own.y, across * own.y)))
         });
-        let error = error_of_change(quads);
+        // The rule of the whole integrals may jump within one of the differences.
+        let error = error_of_change(quads, 0.01).min(error_of_change(quads, 0.05));
         prop_assert!(error < 0.01, "{error}");
     }
 
